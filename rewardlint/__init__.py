@@ -1,0 +1,1 @@
+"""Audit the reward design of a Gymnasium environment."""

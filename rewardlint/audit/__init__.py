@@ -1,0 +1,1 @@
+"""The jobs that need both probes and checks."""

@@ -1,0 +1,1 @@
+"""One module a rule: a pure function from evidence to an outcome."""

@@ -1,0 +1,1 @@
+"""Load a target and drive it: actions, observations, snapshots."""

@@ -1,0 +1,69 @@
+"""What a rule concludes."""
+
+from typing import Literal
+
+from rewardlint.evidence.base import Record
+
+Severity = Literal["note", "warning", "error"]
+Verdict = Literal["passed", "failed", "inconclusive", "not-applicable", "ignored"]
+
+SEVERITY_RANK: dict[Severity, int] = {"note": 0, "warning": 1, "error": 2}
+
+
+class Cure(Record):
+    """The factor on one term's present weight at which the exploit stops winning."""
+
+    term: str
+    factor: float
+
+
+class Finding(Record):
+    """A finding carries all its own text. Term names in that text stand in backticks."""
+
+    rule: str
+    severity: Severity
+    message: str
+    advice: str = ""
+    terms: tuple[str, ...] = ()
+    file: str | None = None
+    line: int | None = None
+    # The text of that line, so that a saved report needs no source.
+    excerpt: str | None = None
+    symptoms: tuple[str, ...] = ()
+    # Why an error is shown and not merely suspected.
+    ground: str | None = None
+    # Names of the two behaviours that it compares.
+    exploit: str | None = None
+    wanted: str | None = None
+    cure: Cure | None = None
+    # In a training log, the step at which it began.
+    onset: float | None = None
+    witness: str | None = None
+    # It is in the baseline, so it does not fail the gate.
+    known: bool = False
+
+
+class Outcome(Record):
+    """One rule's verdict. Notes leave a rule passed."""
+
+    verdict: Verdict
+    reason: str = ""
+    findings: tuple[Finding, ...] = ()
+
+
+def passed(reason: str = "") -> Outcome:
+    return Outcome(verdict="passed", reason=reason)
+
+
+def not_applicable(reason: str) -> Outcome:
+    return Outcome(verdict="not-applicable", reason=reason)
+
+
+def inconclusive(reason: str) -> Outcome:
+    """The reason says what evidence was missing and which option gets it."""
+    return Outcome(verdict="inconclusive", reason=reason)
+
+
+def found(*findings: Finding) -> Outcome:
+    loud = any(finding.severity != "note" for finding in findings)
+    return Outcome(verdict="failed" if loud else "passed", findings=findings)

@@ -1,0 +1,161 @@
+"""The report: what report.json holds, and the bulky parts that only other formats use."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, SkipValidation
+
+from rewardlint.evidence.base import Record
+from rewardlint.evidence.episodes import Aim, Behaviour, Probe
+from rewardlint.evidence.findings import Finding, Verdict
+from rewardlint.evidence.terms import Term
+
+
+class BehaviourSummary(Record):
+    """Means over a behaviour's episodes."""
+
+    name: str
+    probe: Probe
+    aim: Aim
+    description: str = ""
+    episodes: int
+    length: float
+    total: float = Field(alias="return")
+    discounted_return: float
+    # What verdicts compare: discounted, carried on past time limits, without exact shaping.
+    value: float
+    # 95% interval of `value`; None with a single episode.
+    interval: tuple[float, float] | None = None
+    success_rate: float | None = None
+    failure_rate: float | None = None
+    metric: float | None = None
+    # By term: parts of `return`, and parts of `value`.
+    term_returns: dict[str, float] = {}
+    term_values: dict[str, float] = {}
+
+
+class StateValue(Record):
+    label: str
+    value: float
+    action: str
+    # Row and column, where the states form a grid.
+    cell: tuple[int, int] | None = None
+
+
+class ModelSummary(Record):
+    """The tabular model that dynamic programming solved."""
+
+    origin: Literal["table", "explored", "cells"]
+    exact: bool
+    state_count: int
+    start_value: float
+    # Empty for cells, and at most the first few thousand otherwise.
+    states: tuple[StateValue, ...] = ()
+    # Pairs of gamma and the start value.
+    sweep: tuple[tuple[float, float], ...] = ()
+    # The part of the best discounted success that the reward's optimum gives up.
+    regret: float | None = None
+    # The gamma at which the optimum starts to do well on the goal.
+    flip_gamma: float | None = None
+
+
+class TrainingRun(Record):
+    """One logged run, reduced for charts. Every series has a value for each entry of `steps`."""
+
+    name: str
+    # What `steps` counts: "step", "episode", "iteration" or "row".
+    axis: str
+    steps: tuple[float, ...]
+    # By term: the mean in each bin, its extremes so that spikes stay visible, and its share.
+    means: dict[str, tuple[float | None, ...]]
+    lows: dict[str, tuple[float | None, ...]] = {}
+    highs: dict[str, tuple[float | None, ...]] = {}
+    shares: dict[str, tuple[float | None, ...]] = {}
+    total: tuple[float | None, ...] | None = None
+    success: tuple[float | None, ...] | None = None
+    length: tuple[float | None, ...] | None = None
+    # By cause: the part of the episodes that ended so.
+    endings: dict[str, tuple[float | None, ...]] = {}
+    correlations: dict[str, dict[str, float | None]] = {}
+    # Which columns were taken as "terms", "total", "episode", "step", "success" and "length".
+    columns: dict[str, tuple[str, ...]] = {}
+    rows: int = 0
+    onset: float | None = None
+
+
+@dataclass(frozen=True)
+class Attachments:
+    """Parts of a result that report.json leaves out."""
+
+    behaviours: tuple[Behaviour, ...] = ()
+    # By behaviour name: a few PNG frames.
+    frames: dict[str, tuple[bytes, ...]] = field(default_factory=dict)
+    # By path relative to the output folder: the text of each witness file.
+    witnesses: dict[str, str] = field(default_factory=dict)
+
+
+class Result(Record):
+    """Everything about one target, or one set of logs."""
+
+    target: str
+    kind: Literal["run", "review"] = "run"
+    # Why the job could not be done, or not all of it. It makes the exit status 2.
+    problems: tuple[str, ...] = ()
+    gamma: float | None = None
+    seed: int | None = None
+    env_steps: int | None = None
+    seconds: float | None = None
+    command: str = ""
+    # The reward in plain English, and what was assumed about the goal.
+    reading: str = ""
+    goal: str = ""
+    # What a reader should know about how the evidence was got.
+    remarks: tuple[str, ...] = ()
+    terms: tuple[Term, ...] = ()
+    unexplained: float | None = None
+    # Returns are linear in the terms' weights, so known behaviours can be re-scored.
+    linear: bool = True
+    # The factors from --weight that all figures include.
+    weights: dict[str, float] = {}
+    behaviours: tuple[BehaviourSummary, ...] = ()
+    # The chance of a crash at which trying and idling earn the same.
+    tolerated_failure_rate: float | None = None
+    model: ModelSummary | None = None
+    runs: tuple[TrainingRun, ...] = ()
+    rules: dict[str, Verdict] = {}
+    # By rule: why it has its verdict.
+    reasons: dict[str, str] = {}
+    findings: tuple[Finding, ...] = ()
+    attachments: Annotated[Attachments, SkipValidation] = Field(default_factory=Attachments, exclude=True)
+
+    model_config = Record.model_config | {"arbitrary_types_allowed": True}
+
+
+FailOn = Literal["error", "warning", "inconclusive"]
+
+
+class ReportData(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    version: str = ""
+    fail_on: FailOn = "error"
+    results: tuple[Result, ...]
+
+    @property
+    def exit_status(self) -> int:
+        return max((exit_status(result, self.fail_on) for result in self.results), default=0)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True)
+
+
+def failing_findings(result: Result, fail_on: FailOn) -> list[Finding]:
+    failing = ("error",) if fail_on == "error" else ("error", "warning")
+    return [finding for finding in result.findings if finding.severity in failing and not finding.known]
+
+
+def exit_status(result: Result, fail_on: FailOn) -> int:
+    """0 passed, 1 fails the gate, 2 could not do the job."""
+    if result.problems:
+        return 2
+    undecided = fail_on == "inconclusive" and "inconclusive" in result.rules.values()
+    return int(undecided or bool(failing_findings(result, fail_on)))

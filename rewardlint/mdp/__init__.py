@@ -1,0 +1,1 @@
+"""Tabular models, solvers and potential fitting: pure maths."""

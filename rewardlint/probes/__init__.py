@@ -1,0 +1,1 @@
+"""Probes produce behaviours and measurements; they never judge."""

@@ -1,0 +1,1 @@
+"""Split a reward into terms, and record them during training."""
