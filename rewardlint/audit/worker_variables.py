@@ -1,0 +1,8 @@
+"""The environment variables of a worker."""
+
+# Workers fill the cores already, and one thread keeps sums in the same order everywhere.
+SINGLE_THREADED = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+# No window and no sound.
+QUIET = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "MPLBACKEND": "Agg"}
