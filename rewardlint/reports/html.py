@@ -1,0 +1,89 @@
+"""report.html: one file that opens offline."""
+
+from collections.abc import Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+from pydantic_core import to_json
+
+from rewardlint.evidence.report import ReportData
+from rewardlint.reports import ranking, wording
+from rewardlint.reports.csv_files import EPISODES_IN_STEPS, render_csv_files
+from rewardlint.reports.page.cargo import Cargo
+from rewardlint.reports.page.section import Section
+
+PAGE_FOLDER = Path(__file__).parent / "page"
+NOTEBOOK_HEIGHT = 640
+
+
+def render_html(report: ReportData) -> str:
+    return render_page(report, render_csv_files(report))
+
+
+def render_notebook(report: ReportData) -> str:
+    """The page in a frame of its own, without the charts that would add megabytes to every cell."""
+    page = render_page(report, {}, with_charts=False)
+    return (
+        f'<iframe title="rewardlint report" sandbox="allow-scripts" srcdoc="{escape(page)}" '
+        f'style="width: 100%; height: {NOTEBOOK_HEIGHT}px; border: 0; resize: vertical"></iframe>'
+    )
+
+
+def render_page(
+    report: ReportData, tables: Mapping[str, str], out: Path | None = None, *, with_charts: bool = True
+) -> str:
+    """`tables` are the CSV files to offer as downloads, and `out` is where the witnesses are."""
+    cargo = Cargo()
+    sections = [
+        Section(result, f"target-{index}", cargo, 1 / len(report.results), with_charts)
+        for index, result in enumerate(report.results, start=1)
+    ]
+    template = templates().get_template("page.html")
+    return template.render(report=report, sections=sections, tables=tables, cargo=cargo, out=out)
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(PAGE_FOLDER / "templates"),
+        autoescape=True,
+        finalize=lambda value: wording.printable(value) if type(value) is str else value,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(number=wording.number, percent=wording.percent, prose=prose, data=script_data)
+    environment.globals.update(
+        wording=wording, ranking=ranking, static=static, plotly=plotly, episodes_in_steps=EPISODES_IN_STEPS
+    )
+    return environment
+
+
+def prose(text: str) -> Markup:
+    pieces = wording.code_spans(wording.printable(text))
+    return Markup().join(
+        Markup("<code>{}</code>").format(each) if is_code else each for each, is_code in pieces
+    )
+
+
+def script_data(data: Any) -> Markup:
+    """JSON that cannot close the script element that holds it."""
+    return Markup(to_json(data, inf_nan_mode="null").decode().replace("<", "\\u003c"))
+
+
+def static(name: str) -> Markup:
+    return Markup((PAGE_FOLDER / "static" / name).read_text(encoding="utf-8"))
+
+
+def plotly() -> Markup:
+    """plotly.js, from the Python package, which is slow to import and otherwise not needed."""
+    package = find_spec("plotly")
+    if package is None or package.origin is None:
+        raise ModuleNotFoundError("No module named 'plotly'", name="plotly")
+    return Markup(
+        (Path(package.origin).parent / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+    )

@@ -1,0 +1,1 @@
+"""What report.html is made of: its figures, templates, styles and scripts."""

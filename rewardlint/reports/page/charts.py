@@ -1,0 +1,83 @@
+"""Line charts as plain data, which charts.js hands to Plotly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rewardlint.evidence.base import Floats
+from rewardlint.reports.wording import printable
+
+SIGNIFICANT_DIGITS = 4
+
+# How neighbouring points merge when there are too many: "peak" keeps the one furthest from zero.
+Merge = Literal["mean", "peak", "low", "high", "last"]
+# "band" shades down to the series before it.
+Shape = Literal["line", "dashed", "area", "edge", "band"]
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    colour: str
+    values: ArrayLike | Sequence[float | None]
+    shape: Shape = "line"
+    merge: Merge = "mean"
+
+
+@dataclass(frozen=True)
+class Chart:
+    # Names it in a menu of charts.
+    label: str
+    x_title: str
+    x: ArrayLike
+    series: Sequence[Series]
+    # Upright lines: where, and their text.
+    marks: Sequence[tuple[float, str]] = ()
+    is_percent: bool = False
+
+    def as_data(self, max_points: int) -> dict[str, Any]:
+        x = np.asarray(self.x, dtype=float)
+        stride = max(-(-len(x) // max_points), 1)
+        return {
+            "xTitle": printable(self.x_title),
+            "x": [int(each) if each.is_integer() else each for each in merged(x, stride, "last").tolist()],
+            "marks": self.marks,
+            "isPercent": self.is_percent,
+            "series": [
+                {
+                    "name": printable(each.name),
+                    "colour": each.colour,
+                    "shape": each.shape,
+                    "y": rounded(merged(np.asarray(each.values, dtype=float), stride, each.merge)).tolist(),
+                }
+                for each in self.series
+            ],
+        }
+
+
+def merged(values: Floats, stride: int, merge: Merge) -> Floats:
+    """One value for every `stride`. Gaps are skipped."""
+    if stride == 1 or not len(values):
+        return values
+    starts = np.arange(0, len(values), stride)
+    if merge == "last":
+        return values[np.minimum(starts + stride, len(values)) - 1]
+    if merge == "mean":
+        known = np.isfinite(values)
+        with np.errstate(invalid="ignore"):
+            return np.add.reduceat(np.where(known, values, 0.0), starts) / np.add.reduceat(
+                known * 1.0, starts
+            )
+    lows, highs = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+    return {"low": lows, "high": highs, "peak": np.where(-lows > highs, lows, highs)}[merge]
+
+
+def rounded(values: Floats) -> Floats:
+    """Short figures make a small page."""
+    with np.errstate(all="ignore"):
+        places = SIGNIFICANT_DIGITS - 1 - np.floor(np.log10(np.abs(values)))
+        scale = 10.0 ** np.clip(np.nan_to_num(places), 0, 22)
+        return np.asarray(np.round(values * scale) / scale)

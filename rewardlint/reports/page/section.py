@@ -1,0 +1,104 @@
+"""One result, arranged for the templates."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rewardlint.evidence.findings import Finding
+from rewardlint.evidence.report import BehaviourSummary, Result
+from rewardlint.evidence.terms import UNEXPLAINED
+from rewardlint.reports.page import run_charts
+from rewardlint.reports.page.cargo import Cargo
+from rewardlint.reports.page.charts import Chart
+from rewardlint.reports.page.layouts import log_axis, state_map
+from rewardlint.reports.page.palette import term_colours
+from rewardlint.reports.page.rescoring import gamma_grid, scores
+from rewardlint.reports.page.training_charts import training_charts
+from rewardlint.reports.ranking import ranked_behaviours, ranked_terms, valued_terms
+from rewardlint.reports.wording import worst_first
+
+# What a page can hold and stay small and quick. Its results share these.
+CHART_VALUES = 150_000
+STATES = 2_500
+# A chart is not much wider than this in pixels, and says nothing with fewer than that.
+MAX_POINTS, MIN_POINTS = 1_000, 12
+# A finding lists the terms that differ most between its two behaviours.
+TERMS_COMPARED = 5
+
+
+@dataclass(frozen=True)
+class Case:
+    """A finding, and the two behaviours that it compares if it has them."""
+
+    finding: Finding
+    # Their positions in the ranking.
+    pair: tuple[int, int] | None
+    telling_terms: list[str]
+    race: list[Chart]
+
+
+class Section:
+    def __init__(
+        self, result: Result, anchor: str, cargo: Cargo, part_of_page: float, with_charts: bool
+    ) -> None:
+        self.result = result
+        self.anchor = anchor
+        self.cargo = cargo
+        self.with_charts = with_charts
+        self.colours = term_colours(ranked_terms(result))
+        self.behaviours = ranked_behaviours(result)
+        self.recorded = {each.name: each for each in result.attachments.behaviours if each.episodes}
+        self.cases = [self.case(finding) for finding in worst_first(result)]
+
+        self.valued_terms = valued_terms(result)
+        self.scores = scores(result, self.colours)
+        self.gammas = gamma_grid(result)
+        self.axis = log_axis(result.terms)
+        self.states = result.model.states[: math.ceil(STATES * part_of_page)] if result.model else ()
+        self.map = state_map(self.states)
+
+        listed = (self.recorded[each.name] for each in self.behaviours if each.name in self.recorded)
+        self.traces = [run_charts.trace(behaviour, self.colours) for behaviour in listed]
+        self.sweep = (
+            [run_charts.sweep(result.model, result.gamma)] if result.model and result.model.sweep else []
+        )
+        self.training = [(run, training_charts(run, self.colours)) for run in result.runs]
+        self.points = int(min(max(CHART_VALUES * part_of_page / self.series_count(), MIN_POINTS), MAX_POINTS))
+
+    def case(self, finding: Finding) -> Case:
+        positions = {behaviour.name: index for index, behaviour in enumerate(self.behaviours)}
+        if finding.exploit not in positions or finding.wanted not in positions:
+            return Case(finding, None, [], [])
+        pair = positions[finding.exploit], positions[finding.wanted]
+        exploit, wanted = (self.recorded.get(name) for name in (finding.exploit, finding.wanted))
+        race = [run_charts.race(self.result, exploit, wanted)] if exploit and wanted else []
+        return Case(finding, pair, telling_terms(*(self.behaviours[index] for index in pair)), race)
+
+    def series_count(self) -> int:
+        training = (charts for _, figures in self.training for charts in figures.values())
+        groups = [self.traces, self.sweep, *(case.race for case in self.cases), *training]
+        return sum(len(chart.series) + 1 for charts in groups for chart in charts) or 1
+
+    def chart_data(self, charts: Sequence[Chart]) -> list[dict[str, Any]]:
+        self.cargo.needs_plotly = True
+        return [chart.as_data(self.points) for chart in charts]
+
+    def frames(self, behaviour: str) -> list[str]:
+        return self.cargo.frames(self.result.attachments.frames.get(behaviour, ()))
+
+    @property
+    def contests(self) -> list[tuple[int, int]]:
+        """The pairs of behaviours that findings compare, worst first."""
+        return list(dict.fromkeys(case.pair for case in self.cases if case.pair))
+
+    @property
+    def sliders(self) -> list[tuple[int, str]]:
+        """The terms that have a weight to change, with their positions among the valued terms."""
+        return [(index, name) for index, name in enumerate(self.valued_terms) if name != UNEXPLAINED]
+
+
+def telling_terms(exploit: BehaviourSummary, wanted: BehaviourSummary) -> list[str]:
+    ours, theirs = exploit.term_values, wanted.term_values
+    paid = [name for name in ours | theirs if ours.get(name) or theirs.get(name)]
+    return sorted(paid, key=lambda name: -abs(ours.get(name, 0.0) - theirs.get(name, 0.0)))[:TERMS_COMPARED]

@@ -1,0 +1,122 @@
+"""The report as a terminal shows it."""
+
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from rewardlint.evidence.findings import Finding
+from rewardlint.evidence.report import ReportData, Result
+from rewardlint.reports.console_text import STYLES, plain, print_heading, print_paragraph, prose, status
+from rewardlint.reports.ranking import VERDICT_ORDER
+from rewardlint.reports.terminal_tables import print_behaviours, print_runs, print_terms
+from rewardlint.reports.wording import (
+    cure_sentence,
+    place,
+    replay_command,
+    run_facts,
+    status_word,
+    tally,
+    worst_first,
+)
+
+GUTTER_STYLE = "bold blue"
+# The others are listed by name alone: a finding explains a failure, and a pass needs no excuse.
+EXPLAINED_VERDICTS = ("inconclusive", "ignored")
+
+
+def print_report(report: ReportData, console: Console, out: Path | None = None) -> None:
+    """`out` is the folder that the report's files were written to."""
+    with console:
+        for result in report.results:
+            print_result(console, result, out)
+            console.print()
+        for result in report.results:
+            word = status_word(result, report.fail_on)
+            label = Text(f"{word.capitalize()} ", STYLES[word])
+            print_paragraph(console, plain(f"{result.target}: {tally(result)}"), label, indent=0)
+        if out is not None:
+            console.print(plain(f"Report: {out / 'report.html'}"), soft_wrap=True)
+
+
+def print_result(console: Console, result: Result, out: Path | None) -> None:
+    title = Text.assemble(plain(result.target, "bold"), "  ", plain(", ".join(run_facts(result)), "dim"))
+    print_paragraph(console, title, indent=0)
+    facts = [
+        ("Reward", result.reading),
+        ("Goal", result.goal),
+        *(("Remark", each) for each in result.remarks),
+    ]
+    for label, text in facts:
+        if text:
+            print_paragraph(console, prose(text), Text(f"{label:<8}", "dim"))
+    for problem in result.problems:
+        console.print()
+        # Unwrapped, since it may hold a traceback.
+        console.print(Text("problem: ", STYLES["error"]) + prose(problem), soft_wrap=True)
+    for finding in worst_first(result):
+        console.print()
+        print_finding(console, finding, out)
+    print_behaviours(console, result)
+    print_runs(console, result)
+    print_terms(console, result)
+    print_rules(console, result)
+
+
+def print_finding(console: Console, finding: Finding, out: Path | None) -> None:
+    style = STYLES[finding.severity]
+    title = plain(f"{finding.severity}[{finding.rule}]{' (in the baseline)' if finding.known else ''}", style)
+    print_paragraph(console, Text.assemble(title, ": ", prose(finding.message)), indent=0)
+    margin = len(str(finding.line or 0))
+    if finding.file:
+        pointer = Text.assemble(
+            (f"{'':{margin}}--> ", GUTTER_STYLE), plain(place(finding.file, finding.line))
+        )
+        console.print(pointer, soft_wrap=True)
+    if finding.excerpt:
+        print_excerpt(console, finding.excerpt, finding.line, style)
+    notes = {
+        "shown by": finding.ground,
+        "explains": ", ".join(finding.symptoms),
+        "help": finding.advice,
+        "cure": cure_sentence(finding.cure) if finding.cure else "",
+    }
+    for label, note in notes.items():
+        if note:
+            print_paragraph(console, prose(note), note_label(label), indent=margin + 1)
+    if command := replay_command(finding, out):
+        # Unwrapped, so that it can be copied.
+        console.print(Text(" " * (margin + 1)) + note_label("replay") + plain(command), soft_wrap=True)
+
+
+def note_label(label: str) -> Text:
+    return Text.assemble(("= ", GUTTER_STYLE), (f"{label}: ", "bold"))
+
+
+def print_excerpt(console: Console, excerpt: str, line: int | None, style: str) -> None:
+    """The source line in a gutter, underlined."""
+    blank = Text(f"{'':{len(str(line or 0))}} |", GUTTER_STYLE)
+    pieces = plain(excerpt.strip()).wrap(console, max(console.width - blank.cell_len - 1, 20))
+    console.print(blank)
+    for index, piece in enumerate(pieces):
+        piece.rstrip()
+        gutter = Text(f"{line} |", GUTTER_STYLE) if line and index == 0 else blank
+        console.print(Text.assemble(gutter, " ", piece), soft_wrap=True)
+    carets = "^" * max(piece.cell_len for piece in pieces)
+    console.print(Text.assemble(blank, " ", (carets, style)), soft_wrap=True)
+
+
+def print_rules(console: Console, result: Result) -> None:
+    if not result.rules:
+        return
+    print_heading(console, "Rules")
+    for verdict in VERDICT_ORDER:
+        label = status(verdict)
+        label.align("left", len("not-applicable") + 2)
+        by_reason: dict[str, list[str]] = {}
+        for rule in (rule for rule, its_verdict in result.rules.items() if its_verdict == verdict):
+            reason = result.reasons.get(rule, "") if verdict in EXPLAINED_VERDICTS else ""
+            by_reason.setdefault(reason, []).append(rule)
+        for reason, rules in by_reason.items():
+            names = plain(", ".join(rules))
+            print_paragraph(console, names + prose(f": {reason}", "dim") if reason else names, label)

@@ -1,0 +1,139 @@
+"""Phrases and figures that every format words alike."""
+
+import math
+import re
+import shlex
+from collections import Counter
+from pathlib import Path
+
+from rewardlint.evidence.findings import SEVERITY_RANK, Cure, Finding
+from rewardlint.evidence.report import FailOn, Result, exit_status
+
+UNKNOWN = "-"
+# Characters that drive a terminal, reorder text, or cannot be written in XML or UTF-8.
+UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+BACKTICKED = re.compile(r"`([^`\n]+)`")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that they are read and not obeyed."""
+    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def code_spans(text: str) -> list[tuple[str, bool]]:
+    """The pieces of a message, each with whether it stood in backticks."""
+    return [(piece, index % 2 == 1) for index, piece in enumerate(BACKTICKED.split(text)) if piece]
+
+
+def number(value: float | None) -> str:
+    """Three significant digits, and whole numbers in full up to a million."""
+    if value is None or not math.isfinite(value):
+        return UNKNOWN
+    if 999.5 <= abs(value) < 1e6:
+        return f"{value:,.0f}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.3g}")
+
+
+def percent(part: float | None) -> str:
+    """Only exactly none reads 0%, and only exactly all reads 100%."""
+    if part is None or not math.isfinite(part):
+        return UNKNOWN
+    if 0 < part < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= part < 1 - 1e-9 else f"{part:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def place(file: str | None, line: int | None) -> str:
+    if file is None:
+        return ""
+    return file if line is None else f"{file}:{line}"
+
+
+def short_place(file: str | None, line: int | None) -> str:
+    """For tables: a file outside the project goes by its name alone."""
+    return place(Path(file).name if file and Path(file).is_absolute() else file, line)
+
+
+def worst_first(result: Result) -> list[Finding]:
+    return sorted(result.findings, key=lambda finding: (finding.known, -SEVERITY_RANK[finding.severity]))
+
+
+def cure_sentence(cure: Cure) -> str:
+    factor = number(abs(cure.factor))
+    if cure.factor < 0:
+        change = f"`{cure.term}` has the opposite sign and more than {factor} times its present weight"
+    elif cure.factor == 0:
+        change = f"`{cure.term}` is removed"
+    elif cure.factor < 1:
+        change = f"`{cure.term}` is below {factor} of its present weight"
+    else:
+        change = f"`{cure.term}` is above {factor} times its present weight"
+    return f"This behaviour stops winning once {change}."
+
+
+def replay_command(finding: Finding, out: Path | None) -> str:
+    """Without the output folder, the witness's path is relative to it."""
+    if finding.witness is None:
+        return ""
+    return shlex.join(["rewardlint", "replay", ((out or Path()) / finding.witness).as_posix()])
+
+
+def finding_text(finding: Finding) -> str:
+    """All that a finding says, for formats that hold one block of text."""
+    paragraphs = [
+        finding.message,
+        finding.advice,
+        cure_sentence(finding.cure) if finding.cure else "",
+        f"It also explains: {', '.join(finding.symptoms)}." if finding.symptoms else "",
+    ]
+    return printable("\n".join(filter(None, paragraphs)))
+
+
+def open_rules(result: Result) -> dict[str, str]:
+    """The inconclusive rules, each with the evidence that it lacked."""
+    return {
+        rule: result.reasons.get(rule, "")
+        for rule, verdict in result.rules.items()
+        if verdict == "inconclusive"
+    }
+
+
+def rule_reason(result: Result, rule: str) -> str:
+    """Why a rule has its verdict."""
+    causes = [f"A symptom of {finding.rule}." for finding in result.findings if rule in finding.symptoms]
+    own = [f"See the {finding.severity} above." for finding in worst_first(result) if finding.rule == rule]
+    return result.reasons.get(rule) or next(iter(own + causes), "")
+
+
+def status_word(result: Result, fail_on: FailOn) -> str:
+    return ("passed", "failed", "incomplete")[exit_status(result, fail_on)]
+
+
+def tally(result: Result) -> str:
+    """Such as "1 error, 2 warnings, 3 rules inconclusive"."""
+    severities = Counter(finding.severity for finding in worst_first(result) if not finding.known)
+    parts = [counted(len(result.problems), "problem")] if result.problems else []
+    parts += [counted(count, severity) for severity, count in severities.items()]
+    if known := sum(finding.known for finding in result.findings):
+        parts.append(f"{counted(known, 'finding')} in the baseline")
+    parts = parts or ["no findings"]
+    if undecided := open_rules(result):
+        parts.append(f"{counted(len(undecided), 'rule')} inconclusive")
+    return ", ".join(parts)
+
+
+def run_facts(result: Result) -> list[str]:
+    """The settings and effort behind a result."""
+    facts = [
+        "" if result.gamma is None else f"gamma {result.gamma:g}",
+        "" if result.seed is None else f"seed {result.seed}",
+        counted(result.env_steps, "step") if result.env_steps else "",
+        counted(sum(run.rows for run in result.runs), "row") if result.runs else "",
+        "" if result.seconds is None else f"{result.seconds:.1f} s",
+        *(f"{name} x {factor:g}" for name, factor in result.weights.items()),
+    ]
+    return [fact for fact in facts if fact]
