@@ -138,6 +138,8 @@ class ReportData(Record):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     version: str = ""
     fail_on: FailOn = "error"
+    # It was saved over its own baseline, so the next run may take only its known findings as known.
+    replaced_baseline: bool = False
     results: tuple[Result, ...]
 
     @property
