@@ -78,5 +78,6 @@ def replace_together(files: Mapping[str, str], out: Path) -> None:
 
 def cannot_write(out: Path, error: OSError) -> RewardlintError:
     return RewardlintError(
-        f"Cannot write the report to {out}: {error.strerror}. Put that right, or choose another folder with --out."
+        f"Cannot write the report to {out}: {error.strerror}. "
+        "Put that right, or choose another folder with --out."
     )

@@ -78,5 +78,5 @@ def notifications(result: Result) -> list[dict[str, Any]]:
 
 
 def message(text: str) -> dict[str, str]:
-    # SARIF reads [text](target) as a link.
-    return {"text": printable(text).replace("](", "] (")}
+    # SARIF reads {0} as a placeholder and [text](target) as a link.
+    return {"text": printable(text).replace("{", "{{").replace("}", "}}").replace("](", r"\](")}

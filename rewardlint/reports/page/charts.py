@@ -67,10 +67,9 @@ def merged(values: Floats, stride: int, merge: Merge) -> Floats:
         return values[np.minimum(starts + stride, len(values)) - 1]
     if merge == "mean":
         known = np.isfinite(values)
+        sums = np.add.reduceat(np.where(known, values, 0.0), starts)
         with np.errstate(invalid="ignore"):
-            return np.add.reduceat(np.where(known, values, 0.0), starts) / np.add.reduceat(
-                known * 1.0, starts
-            )
+            return np.asarray(sums / np.add.reduceat(known * 1.0, starts))
     lows, highs = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
     return {"low": lows, "high": highs, "peak": np.where(-lows > highs, lows, highs)}[merge]
 

@@ -38,7 +38,7 @@ function traceOf(series, chart) {
 
 function layoutOf(chart) {
   const [ink, muted, line] = ["--ink", "--muted", "--line"].map((variable) => resolve(variable));
-  const axis = { gridcolor: line, zerolinecolor: muted, automargin: true, fixedrange: true };
+  const axis = { gridcolor: line, zerolinecolor: muted, automargin: true, fixedrange: true, ticklabelstandoff: 4 };
   const middle = (chart.x[0] + chart.x.at(-1)) / 2;
   return {
     showlegend: false,
@@ -49,7 +49,7 @@ function layoutOf(chart) {
     font: { color: muted, size: 12, family: getComputedStyle(document.body).fontFamily },
     hovermode: chart.series.length > MAX_SERIES_IN_TOOLTIP ? "closest" : "x unified",
     hoverlabel: { bgcolor: resolve("--panel"), bordercolor: line, font: { color: ink }, namelength: -1 },
-    xaxis: { ...axis, showgrid: false, zeroline: false, title: { text: asText(chart.xTitle), standoff: 6 } },
+    xaxis: { ...axis, showgrid: false, zeroline: false, title: { text: asText(chart.xTitle), standoff: 6, font: { size: 12 } } },
     yaxis: { ...axis, ...(chart.isPercent && { tickformat: ".0%", range: [0, 1.02] }) },
     shapes: chart.marks.map(([x]) => ({
       type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color: ink, width: 1.5, dash: "dot" },
