@@ -58,14 +58,16 @@ def with_rewardlint(report: ReportData, out: Path) -> None:
 
 
 def with_pandas_and_plotly(report: ReportData, out: Path) -> None:
-    """The same rows of steps.csv, and one chart."""
+    """The same steps.csv, and one chart."""
     import pandas as pd
     import plotly.express as px
+
+    from rewardlint.reports.csv_files import first_episodes
 
     steps = pd.concat(
         pd.DataFrame(episode.terms).assign(behaviour=behaviour.name, reward=episode.rewards)
         for behaviour in report.results[0].attachments.behaviours
-        for episode in behaviour.episodes[:5]
+        for episode in first_episodes(behaviour, len(behaviour.episodes[0].terms) + 1)
     )
     steps.to_csv(out / "steps.csv")
     px.bar(steps.groupby("behaviour").mean()).write_html(out / "report.html")

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 from pydantic_core import to_json
 
-from rewardlint.evidence.episodes import Episode, discounted
+from rewardlint.evidence.episodes import Behaviour, Episode, discounted
 from rewardlint.evidence.report import ReportData, Result
 from rewardlint.reports.ranking import ranked_behaviours, ranked_terms
 from rewardlint.reports.training import early_and_late
@@ -17,6 +17,8 @@ from rewardlint.reports.wording import printable
 
 # Every episode would make a file too large for a spreadsheet; episodes.csv has them all.
 EPISODES_IN_STEPS = 5
+# A behaviour adds no further episode once it has put this many figures in steps.csv.
+FIGURES_IN_STEPS = 20_000
 # A spreadsheet runs a cell that starts with one of these.
 FORMULA_STARTS = ("=", "+", "-", "@")
 TERM_PREFIX = "term/"
@@ -104,11 +106,19 @@ def step_lines(result: Result, names: Sequence[str]) -> str:
     foreign = [index for index, name in enumerate(names, start=1) if name not in own]
     blocks = []
     for behaviour in result.attachments.behaviours:
-        for index, episode in enumerate(behaviour.episodes[:EPISODES_IN_STEPS]):
+        for index, episode in enumerate(first_episodes(behaviour, len(own) + 1)):
             start = as_csv([[result.target, behaviour.name, index]]).removesuffix("\n")
             lines = step_figures(episode, names, foreign)
             blocks += [f"{start},{step},{line}\n" for step, line in enumerate(lines)]
     return "".join(blocks)
+
+
+def first_episodes(behaviour: Behaviour, columns: int) -> Iterator[Episode]:
+    figures = 0
+    for episode in behaviour.episodes[:EPISODES_IN_STEPS]:
+        if figures < FIGURES_IN_STEPS:
+            yield episode
+        figures += len(episode) * columns
 
 
 def step_figures(episode: Episode, names: Sequence[str], blank_columns: list[int]) -> list[str]:

@@ -26,12 +26,10 @@ def write_folder(report: ReportData, out: Path) -> None:
     """Write the page, the JSON, the CSV files and the witnesses. Earlier witnesses stay."""
     tables = render_csv_files(report)
     witnesses = {path: text for each in report.results for path, text in each.attachments.witnesses.items()}
-    # report.json goes in last, so whatever it names is already there.
-    files = (
-        witnesses
-        | tables
-        | {"report.html": render_page(report, tables, out), "report.json": render_json(report)}
-    )
+    files = {name: text.encode() for name, text in (witnesses | tables).items()}
+    files["report.html"] = render_page(report, tables, out)
+    # It goes in last, so whatever it names is already there.
+    files["report.json"] = render_json(report).encode()
     check_folder(out, files)
     try:
         replace_together(files, out)
@@ -61,15 +59,15 @@ def is_replaceable(path: Path) -> bool:
     return not opening or bool(OPENINGS[path.suffix].search(opening))
 
 
-def replace_together(files: Mapping[str, str], out: Path) -> None:
+def replace_together(files: Mapping[str, bytes], out: Path) -> None:
     """No file moves into place until all of them are whole on the disk."""
     out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".rewardlint-", dir=out) as staging:
         moves = {Path(staging, str(index)): out / name for index, name in enumerate(files)}
-        for (draft, final), text in zip(moves.items(), files.values(), strict=True):
+        for (draft, final), content in zip(moves.items(), files.values(), strict=True):
             final.parent.mkdir(parents=True, exist_ok=True)
             with draft.open("wb") as file:
-                file.write(text.encode())
+                file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
         for draft, final in moves.items():

@@ -18,15 +18,17 @@ from rewardlint.reports.page.section import Section
 
 PAGE_FOLDER = Path(__file__).parent / "page"
 NOTEBOOK_HEIGHT = 640
+# Filled in as bytes afterwards: decoding and encoding its megabytes would take longer than the templates do.
+PLOTLY_SLOT = b"<!-- plotly.js -->"
 
 
 def render_html(report: ReportData) -> str:
-    return render_page(report, render_csv_files(report))
+    return render_page(report, render_csv_files(report)).decode()
 
 
 def render_notebook(report: ReportData) -> str:
     """The page in a frame of its own, without the charts that would add megabytes to every cell."""
-    page = render_page(report, {}, with_charts=False)
+    page = render_page(report, {}, with_charts=False).decode()
     return (
         f'<iframe title="rewardlint report" sandbox="allow-scripts" srcdoc="{escape(page)}" '
         f'style="width: 100%; height: {NOTEBOOK_HEIGHT}px; border: 0; resize: vertical"></iframe>'
@@ -35,7 +37,7 @@ def render_notebook(report: ReportData) -> str:
 
 def render_page(
     report: ReportData, tables: Mapping[str, str], out: Path | None = None, *, with_charts: bool = True
-) -> str:
+) -> bytes:
     """`tables` are the CSV files to offer as downloads, and `out` is where the witnesses are."""
     cargo = Cargo()
     sections = [
@@ -43,7 +45,8 @@ def render_page(
         for index, result in enumerate(report.results, start=1)
     ]
     template = templates().get_template("page.html")
-    return template.render(report=report, sections=sections, tables=tables, cargo=cargo, out=out)
+    page = template.render(report=report, sections=sections, tables=tables, cargo=cargo, out=out).encode()
+    return page.replace(PLOTLY_SLOT, b"<script>%b</script>" % plotly()) if cargo.needs_plotly else page
 
 
 @cache
@@ -53,12 +56,13 @@ def templates() -> Environment:
         autoescape=True,
         finalize=lambda value: wording.printable(value) if type(value) is str else value,
         undefined=StrictUndefined,
+        optimized=False,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters.update(number=wording.number, percent=wording.percent, prose=prose, data=script_data)
     environment.globals.update(
-        wording=wording, ranking=ranking, static=static, plotly=plotly, episodes_in_steps=EPISODES_IN_STEPS
+        wording=wording, ranking=ranking, static=static, episodes_in_steps=EPISODES_IN_STEPS
     )
     return environment
 
@@ -79,11 +83,9 @@ def static(name: str) -> Markup:
     return Markup((PAGE_FOLDER / "static" / name).read_text(encoding="utf-8"))
 
 
-def plotly() -> Markup:
+def plotly() -> bytes:
     """plotly.js, from the Python package, which is slow to import and otherwise not needed."""
     package = find_spec("plotly")
     if package is None or package.origin is None:
         raise ModuleNotFoundError("No module named 'plotly'", name="plotly")
-    return Markup(
-        (Path(package.origin).parent / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    )
+    return (Path(package.origin).parent / "package_data" / "plotly.min.js").read_bytes()
