@@ -64,7 +64,7 @@ def merged(values: Floats, stride: int, merge: Merge) -> Floats:
         return values
     starts = np.arange(0, len(values), stride)
     if merge == "last":
-        return values[np.minimum(starts + stride, len(values)) - 1]
+        return np.asarray(values[np.minimum(starts + stride, len(values)) - 1])
     if merge == "mean":
         known = np.isfinite(values)
         sums = np.add.reduceat(np.where(known, values, 0.0), starts)

@@ -88,6 +88,14 @@ class Section:
         return self.cargo.frames(self.result.attachments.frames.get(behaviour, ()))
 
     @property
+    def legend(self) -> dict[str, list[str]]:
+        """By colour: the terms that have it in the bars."""
+        sharing: dict[str, list[str]] = {}
+        for name in self.valued_terms:
+            sharing.setdefault(self.colours[name], []).append(name)
+        return sharing
+
+    @property
     def contests(self) -> list[tuple[int, int]]:
         """The pairs of behaviours that findings compare, worst first."""
         return list(dict.fromkeys(case.pair for case in self.cases if case.pair))

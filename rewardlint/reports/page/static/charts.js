@@ -32,6 +32,7 @@ function traceOf(series, chart) {
     mode: "lines",
     marker: { size: 5 },
     visible: !series.isHidden,
+    zorder: series.colour === "--term-other" && series.shape === "line" ? -1 : 0,
     ...shapes[series.shape],
   };
 }
