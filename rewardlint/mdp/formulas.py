@@ -29,6 +29,12 @@ CURVE_DEGREE = 12
 # A goal is a point in space.
 MAX_GOAL_DIMS = 3
 NEWTON_STEPS = 12
+# Each grid reaches this part of a coordinate's range to either side, and covers the last one's spacing.
+SCAN_WIDTHS = (0.6, 0.2, 0.05, 0.01)
+SCAN_POINTS = 13
+
+# From a place and coordinates to distances.
+Shape = Callable[[Floats, Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -62,20 +68,29 @@ class FormulaSearch:
 
     def candidates(self) -> Iterator[list[Feature]]:
         """Formulas, the quickest to find first."""
-        dims = self._by_relevance(self.values)
-        picked = self._pick(list(_dictionary(dims)))
+        dictionary = list(_dictionary(self._by_relevance()))
+        picked = self._pick(dictionary)
         yield picked
+        # Pairs can crowd out the functions of single coordinates that they resemble.
+        yield self._pick([feature for feature in dictionary if len(set(feature.dims)) == 1])
         for feature in picked[:2]:
             if feature.function in (_norm, _gap):
-                others = [other for other in picked if not set(other.dims) & set(feature.dims)]
-                yield [*others, self._curve(feature)]
-        leading = list(dict.fromkeys(dim for feature in picked for dim in feature.dims))
-        goal_dims = self._goal_dims(leading)
-        for count in range(len(goal_dims), 0, -1):
-            block = tuple(goal_dims[:count])
-            others = [feature for feature in picked if not set(feature.dims) & set(block)]
-            for shape in (_distance, _offsets):
-                yield self._locate_goal(block, shape, others)
+                yield [*_apart_from(feature.dims, picked), self._curve(feature)]
+        to_beat = np.linalg.norm(self._residual(picked)) / 2
+        leading = list(dict.fromkeys(dim for feature in picked for dim in feature.dims))[:MAX_GOAL_DIMS]
+        blocks = {size: self._best_block(leading, size) for size in range(1, MAX_GOAL_DIMS + 1)}
+        for size, shape in GOAL_SHAPES:
+            if not (dims := blocks[size]):
+                continue
+            others = _apart_from(dims, picked)
+            place = self._scan(dims, shape, others)
+            formula = self._refine(dims, shape, place, others)
+            yield formula
+            if shape is _distance and np.linalg.norm(self._residual(formula)) < to_beat:
+                # The first picks stood in for the distance; now the other addends can show.
+                plain = Feature(dims, partial(shape, place))
+                others = _apart_from(dims, self._pick([plain, *_apart_from(dims, dictionary)]))
+                yield self._refine(dims, shape, place, others)
 
     def _columns(self, levels: Floats) -> Floats:
         before, after = np.hsplit(levels, 2)
@@ -85,23 +100,25 @@ class FormulaSearch:
         columns = self._columns(evaluate(features, self.points))
         return self.values - least_squares(columns, self.values) @ columns
 
-    def _by_relevance(self, values: Floats) -> list[int]:
+    def _by_relevance(self) -> list[int]:
         """The coordinates that vary, those whose steps are large when the term is large first."""
         steps = np.abs(self._columns(self.points)[: len(self.points)])
-        steps -= steps.mean(axis=1, keepdims=True)
-        relevance = steps @ np.abs(values) / (np.linalg.norm(steps, axis=1) + 1e-300)
+        relevance = _unit(steps - steps.mean(axis=1, keepdims=True)) @ np.abs(self.values)
         return [int(dim) for dim in np.argsort(-relevance) if np.ptp(self.points[dim]) > 0]
 
     def _pick(self, dictionary: list[Feature]) -> list[Feature]:
         """Orthogonal least squares (Chen, Billings and Luo, 1989), then drop what later picks replaced."""
         changes, levels = np.vsplit(self._columns(evaluate(dictionary, self.points)[1:]), 2)
         changes = changes - changes.mean(axis=1, keepdims=True)
+        levels = _unit(levels - levels.mean(axis=1, keepdims=True))
         lengths = np.einsum("ij,ij->i", changes, changes)
         floor = 1e-10 * lengths + 1e-300
         basis = np.full((1, len(self.values)), len(self.values) ** -0.5)
         residual, picked = self.values - self.values.mean(), list[Feature]()
         while dictionary and len(picked) < MAX_FEATURES and not self._settled(residual):
             gains = np.where(lengths > floor, (changes @ residual) ** 2 / np.maximum(lengths, floor), 0)
+            # With a discount well below 1, a feature shows more in its level than in its change.
+            gains = np.maximum(gains, (levels @ residual) ** 2)
             best, before = int(gains.argmax()), residual @ residual
             for column in changes[best], levels[best]:
                 fresh = column - basis @ column @ basis
@@ -133,24 +150,39 @@ class FormulaSearch:
 
         return Feature(inner.dims, curve)
 
-    def _goal_dims(self, dims: list[int]) -> list[int]:
-        """The few coordinates whose parabolas explain most, in that order."""
-        chosen: list[int] = []
-        while dims[:1] and len(chosen) < MAX_GOAL_DIMS:
-            left = [np.linalg.norm(self._residual([Feature((*chosen, dim), _parabolas)])) for dim in dims[:6]]
-            chosen.append(dims.pop(int(np.argmin(left))))
-        return chosen
+    def _best_block(self, leading: list[int], size: int) -> tuple[int, ...]:
+        """The neighbouring coordinates, around a leading one, whose polynomials explain most."""
+        firsts = {dim - back for dim in leading for back in range(size)} & set(
+            range(len(self.points) - size + 1)
+        )
+        blocks = [tuple(range(first, first + size)) for first in sorted(firsts)]
+        return min(
+            blocks, key=lambda dims: np.linalg.norm(self._residual([Feature(dims, _powers)])), default=()
+        )
 
-    def _locate_goal(
-        self, dims: tuple[int, ...], shape: Callable[[Floats, Floats], Floats], others: list[Feature]
-    ) -> list[Feature]:
-        """Gauss-Newton on a centre and a scale a coordinate, from the vertex of the best parabola."""
+    def _scan(self, dims: tuple[int, ...], shape: Shape, others: list[Feature]) -> Floats:
+        """Place a centre roughly, a coordinate at a time on a narrowing grid; kinks would stop a gradient."""
         points = self.points[list(dims)]
-        parabolas = self._columns(evaluate([Feature(dims, _parabolas), *others], self.points))
-        slope, bend = least_squares(parabolas, self.values)[1 : 1 + 2 * len(dims)].reshape(2, -1)
-        spread = np.ptp(points, axis=1)
-        centre = np.clip(-slope / (2 * bend + 1e-300), points.min(1) - spread, points.max(1) + spread)
-        place = np.concatenate([centre, np.zeros(len(dims))])
+        place = np.concatenate([np.median(points, axis=1), np.zeros(len(dims))])
+        known, _ = np.linalg.qr(self._columns(evaluate(others, self.points))[1:].T)
+        values = self.values - known @ (self.values @ known)
+        for width in SCAN_WIDTHS:
+            for axis in range(len(dims)):
+                places = np.tile(place, (SCAN_POINTS, 1))
+                places[:, axis] += np.linspace(-width, width, SCAN_POINTS) * np.ptp(points[axis])
+                distances = np.array([np.atleast_2d(shape(each, points)).sum(axis=0) for each in places])
+                columns = self._columns(distances)
+                changes, levels = np.vsplit(columns - columns @ known @ known.T, 2)
+                changes = _unit(changes)
+                levels = _unit(levels - changes * (changes * levels).sum(axis=1, keepdims=True))
+                place = places[np.hypot(changes @ values, levels @ values).argmax()]
+        return place
+
+    def _refine(
+        self, dims: tuple[int, ...], shape: Shape, place: Floats, others: list[Feature]
+    ) -> list[Feature]:
+        """Gauss-Newton on the place: a centre, then the logarithm of a scale a coordinate."""
+        spread = np.ptp(self.points[list(dims)], axis=1)
         nudges = 1e-6 * np.diag(np.concatenate([spread, np.ones(len(dims))]))
         fixed = self._columns(evaluate(others, self.points))
 
@@ -178,6 +210,14 @@ class FormulaSearch:
                 place = place + np.clip(step, -5e5, 5e5) @ nudges[:-1]
             place = best_place
         return [*others, goal(place, curved)]
+
+
+def _unit(rows: Floats) -> Floats:
+    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-300))
+
+
+def _apart_from(dims: tuple[int, ...], features: list[Feature]) -> list[Feature]:
+    return [feature for feature in features if set(dims).isdisjoint(feature.dims)]
 
 
 def _dictionary(dims: list[int]) -> Iterator[Feature]:
@@ -225,8 +265,9 @@ def _from_upright(angle: Floats) -> Floats:
     return np.abs((angle + np.pi) % (2 * np.pi) - np.pi)
 
 
-def _parabolas(coordinates: Floats) -> Floats:
-    return np.vstack([coordinates, coordinates**2])
+def _powers(coordinates: Floats) -> Floats:
+    squares = coordinates**2
+    return np.vstack([coordinates, squares, squares * coordinates, squares**2])
 
 
 def _offsets(place: Floats, coordinates: Floats) -> Floats:
@@ -236,3 +277,13 @@ def _offsets(place: Floats, coordinates: Floats) -> Floats:
 
 def _distance(place: Floats, coordinates: Floats) -> Floats:
     return _norm(_offsets(place, coordinates))
+
+
+# Distances to a point that is not observed, by number of coordinates, the commonest first.
+GOAL_SHAPES: tuple[tuple[int, Shape], ...] = (
+    (2, _distance),
+    (1, _distance),
+    (3, _distance),
+    (2, _offsets),
+    (3, _offsets),
+)

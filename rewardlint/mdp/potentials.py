@@ -24,6 +24,8 @@ WORST_STEP = 30
 CLEARLY_BETTER = 4
 # Below this, a discounted difference is better described as a reward for being in a state.
 LOWEST_DISCOUNT = 0.75
+# The search for another discount starts from the best of gamma, 1 and this.
+LOW_DISCOUNT = 0.9
 # Any constant is the shaping of a huge flat potential. Written potentials vary by more than this part.
 MIN_RELIEF = 0.1
 # A term of one sign that is paid on fewer steps than this is a bonus for an event.
@@ -37,7 +39,7 @@ SAMPLE_ROWS = 600
 MIN_ROWS = 200
 MIN_EPISODES = 4
 # A first formula that leaves this much of the term is not worth refining.
-HOPELESS = 0.6
+HOPELESS = 0.8
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def fit_on_table(
         return fit
     # Noise leaves a residual on just those transitions that the others constrain.
     noise = np.random.default_rng(0).normal(size=len(values))
-    confirmed = np.abs(term.errors(noise, fit.discount)[0]) > 1e-3
+    confirmed = np.abs(term.attempt(noise, fit.discount).errors) > 1e-3
     sizes = np.abs(values) * ~ended
     return fit if sizes[confirmed].sum() >= MIN_CONFIRMED * sizes.sum() else no_fit
 
@@ -131,6 +133,26 @@ def fit_by_regression(
 
 
 @dataclass(frozen=True, eq=False)
+class _Attempt:
+    """A fit, with one discount, to the steps before the ends. Other rows hold zeros."""
+
+    discount: float
+    errors: Floats
+    reached: Floats
+    # The term's size or, if less, that of the potential's steps. On slow states any reward looks like
+    # (1 - discount) * phi, and only what is left against those steps shows that it is not.
+    scale: float
+
+    @property
+    def miss(self) -> float:
+        return _size(self.errors)
+
+    @property
+    def residual(self) -> float:
+        return min(self.miss / self.scale, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
 class _Term:
     values: Floats
     ended: Bools
@@ -140,61 +162,54 @@ class _Term:
     smooth: bool = False
 
     def classify(self, gamma: float) -> PotentialFit:
-        discount, (errors, here) = gamma, self.errors(self.values, gamma)
-        if gamma < 1:
-            plain = self.errors(self.values, 1.0)
-            # Only a difference above rounding can tell two discounts apart.
-            if CLEARLY_BETTER * self._residual(plain[0]) + 1e-7 < self._residual(errors):
-                discount, (errors, here) = 1.0, plain
-        if not self._fits(errors):
-            discount, errors, here = self._find_discount(discount, errors, here)
-        residual = self._residual(errors)
-        if not self._fits(errors):
-            return PotentialFit("none", gamma, residual)
-        if discount == gamma and self.ended.any() and self._fits_ends(np.where(self.ended, 0.0, gamma)):
-            return PotentialFit("exact", gamma, residual)
-        if discount < 1 and np.ptp(here) < MIN_RELIEF * np.abs(here).min():
-            return PotentialFit("none", gamma, residual)
-        if discount != gamma:
-            return PotentialFit("wrong-gamma", discount, residual)
-        if not self.ended.any():
-            return PotentialFit("exact", gamma, residual)
-        skipped = not self.values[self.ended].any()
-        kept = skipped or not self.smooth or self._fits_ends(np.full(len(self.values), gamma))
-        return PotentialFit("kept-at-end" if kept else "none", gamma, residual)
+        best = self._best_attempt(gamma)
+        form = self._form(best, gamma) if self._small(best.errors, best.scale) else "none"
+        return PotentialFit(form, round(best.discount, 5) if form == "wrong-gamma" else gamma, best.residual)
 
-    def errors(self, target: Floats, discount: float) -> tuple[Floats, Floats]:
-        """Fit the steps before the ends: what is left of each row, and the potentials reached."""
-        here, there = self.fitter(target, np.full(len(target), discount), ~self.ended)
-        return (target - discount * there + here) * ~self.ended, there[~self.ended]
+    def attempt(self, target: Floats, discount: float) -> _Attempt:
+        inner = ~self.ended
+        here, there = self.fitter(target, np.full(len(target), discount), inner)
+        scale = min(_size(target[inner]), _size((there - here)[inner])) + 1e-300
+        return _Attempt(discount, (target - discount * there + here) * inner, there * inner, scale)
 
-    def _find_discount(
-        self, discount: float, errors: Floats, reached: Floats
-    ) -> tuple[float, Floats, Floats]:
-        """Gauss-Newton on the discount, for as long as it promises to explain most of what is left."""
+    def _best_attempt(self, gamma: float) -> _Attempt:
+        best, plain = self.attempt(self.values, gamma), self.attempt(self.values, 1.0)
+        # Only a difference above rounding can tell two discounts apart.
+        if CLEARLY_BETTER * plain.residual + 1e-7 < best.residual:
+            best = plain
+        if self._small(best.errors, best.scale):
+            return best
+        other = min(best, plain, self.attempt(self.values, LOW_DISCOUNT), key=lambda each: each.miss)
+        # Gauss-Newton on the discount, for as long as it promises to explain much of what is left.
         for _ in range(8):
-            slope = np.zeros(len(errors))
-            slope[~self.ended] = reached
-            slope, _ = self.errors(slope, discount)
-            step = float(slope @ errors / (slope @ slope + 1e-300))
-            if _size(errors - step * slope) > 0.9 * _size(errors) or abs(step) < 1e-7:
+            slope = self.attempt(other.reached, other.discount).errors
+            step = float(slope @ other.errors / (slope @ slope + 1e-300))
+            discount = min(max(other.discount + step, LOWEST_DISCOUNT), 1.0)
+            if _size(other.errors - step * slope) > 0.9 * other.miss or abs(discount - other.discount) < 1e-7:
                 break
-            discount, before = float(np.clip(discount + step, LOWEST_DISCOUNT, 1)), discount
-            if discount == before:
-                break
-            errors, reached = self.errors(self.values, discount)
-        return round(discount, 5), errors, reached
+            other = self.attempt(self.values, discount)
+        return other if other.residual < best.residual and abs(other.discount - gamma) > 1e-5 else best
 
-    def _fits_ends(self, discounts: Floats) -> bool:
-        here, there = self.fitter(self.values, discounts, np.ones_like(self.ended))
-        return self._fits(self.values - discounts * there + here)
+    def _form(self, fit: _Attempt, gamma: float) -> PotentialForm:
+        def fits_ends(carry: float) -> bool:
+            discounts = np.where(self.ended, carry, gamma)
+            here, there = self.fitter(self.values, discounts, np.ones_like(self.ended))
+            return self._small(self.values - discounts * there + here, fit.scale)
 
-    def _residual(self, errors: Floats) -> float:
-        return _size(errors) / _size(self.values[~self.ended])
+        if fit.discount == gamma and self.ended.any() and fits_ends(0.0):
+            return "exact"
+        potentials = fit.reached[~self.ended]
+        if fit.discount < 1 and np.ptp(potentials) < MIN_RELIEF * np.abs(potentials).min():
+            return "none"
+        if fit.discount != gamma:
+            return "wrong-gamma"
+        if not self.ended.any():
+            return "exact"
+        skipped = not self.values[self.ended].any()
+        return "kept-at-end" if skipped or not self.smooth or fits_ends(gamma) else "none"
 
-    def _fits(self, errors: Floats) -> bool:
-        worst = np.abs(errors).max() / _size(self.values[~self.ended])
-        return bool(self._residual(errors) <= self.tolerance and worst <= WORST_STEP * self.tolerance)
+    def _small(self, errors: Floats, scale: float) -> bool:
+        return bool(max(_size(errors), np.abs(errors).max() / WORST_STEP) <= self.tolerance * scale)
 
 
 def _fit_states(
