@@ -1,4 +1,4 @@
-"""What pins a finding down: its place in the source, and its identity from run to run."""
+"""Where a CI service pins a finding."""
 
 from rewardlint.evidence.findings import Finding
 from rewardlint.evidence.report import Result
@@ -15,8 +15,3 @@ def anchor(result: Result, finding: Finding) -> tuple[str, int]:
         if term.file:
             return term.file, term.line or 1
     return SETTINGS_FILE, 1
-
-
-def identity(finding: Finding) -> tuple[str, ...]:
-    """What stays the same when lines move and figures change."""
-    return finding.rule, *sorted(finding.terms)

@@ -9,7 +9,6 @@ from rich.text import Text
 from rewardlint.evidence.base import Record
 from rewardlint.evidence.findings import SEVERITY_RANK, Finding
 from rewardlint.evidence.report import BehaviourSummary, ReportData, Result
-from rewardlint.reports.anchors import identity
 from rewardlint.reports.console_text import (
     STYLES,
     new_table,
@@ -90,16 +89,13 @@ def missing(counterpart: Result) -> Result:
 
 def compare_results(old: Result, new: Result) -> TargetDifference:
     def is_new(finding: Finding) -> bool:
-        earlier = [
-            SEVERITY_RANK[each.severity] for each in old.findings if identity(each) == identity(finding)
-        ]
+        earlier = [SEVERITY_RANK[each.severity] for each in old.findings if includes(each, finding)]
         return max(earlier, default=-1) < SEVERITY_RANK[finding.severity]
 
     def is_fixed(finding: Finding) -> bool:
         return new.rules.get(finding.rule) in ("passed", "not-applicable")
 
-    remaining = {identity(finding) for finding in new.findings}
-    gone = [finding for finding in old.findings if identity(finding) not in remaining]
+    gone = [finding for finding in old.findings if not any(includes(each, finding) for each in new.findings)]
     both_ran = bool(old.rules and new.rules)
     return TargetDifference(
         target=new.target if old.target == new.target else f"{old.target} -> {new.target}",
@@ -112,6 +108,11 @@ def compare_results(old: Result, new: Result) -> TargetDifference:
         shares=share_changes(old, new) if both_ran else (),
         flips=flips(old, new),
     )
+
+
+def includes(whole: Finding, part: Finding) -> bool:
+    """The same flaw, wherever its line has moved, and whether it heads a finding or is a symptom in one."""
+    return part.rule in (whole.rule, *whole.symptoms) and set(part.terms) == set(whole.terms)
 
 
 def cautions(old: Result, new: Result) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from rewardlint.evidence.findings import Finding
 from rewardlint.evidence.report import ReportData, Result
-from rewardlint.reports.anchors import anchor, identity
+from rewardlint.reports.anchors import anchor
 from rewardlint.reports.wording import finding_text, open_rules, printable
 
 SCHEMA_URI = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -48,7 +48,7 @@ def describe_rule(rule: str, page: str) -> dict[str, Any]:
 
 
 def describe_finding(result: Result, finding: Finding, rule_index: int) -> dict[str, Any]:
-    fingerprint = json.dumps([result.target, *identity(finding)])
+    fingerprint = json.dumps([result.target, finding.rule, *sorted(finding.terms)])
     described = {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,

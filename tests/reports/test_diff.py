@@ -43,6 +43,12 @@ def test_a_finding_is_new_if_it_got_worse_and_not_if_it_moved(samples):
     assert compare(failed, warned).new_findings == ()
 
 
+def test_a_symptom_that_outlives_its_cause_is_not_new(samples):
+    old = samples.flawed()
+    new = samples.flawed(findings=[changed(old.findings[0], rule="goal-mismatch", symptoms=())])
+    assert compare(samples.report(old), samples.report(new)).new_findings == ()
+
+
 def test_a_finding_is_not_fixed_by_not_looking(samples):
     old = samples.report(samples.flawed())
     for new in (samples.sound(rules={"reward-loop": "inconclusive"}), samples.broken()):
