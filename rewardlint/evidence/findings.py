@@ -1,6 +1,8 @@
 """What a rule concludes."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from rewardlint.evidence.base import Record
 
@@ -41,6 +43,8 @@ class Finding(Record):
     witness: str | None = None
     # It is in the baseline, so it does not fail the gate.
     known: bool = False
+    # What its witness is made from.
+    claim: Annotated[Any, Field(exclude=True, repr=False)] = None
 
 
 class Outcome(Record):

@@ -1,0 +1,188 @@
+"""Drive one instance of an environment, and record episodes."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
+from typing import Any, Protocol
+
+import numpy as np
+
+from rewardlint.envs import tracebacks
+from rewardlint.envs.actions import actions_of
+from rewardlint.envs.observations import flattener
+from rewardlint.envs.randomness import Randomness
+from rewardlint.envs.signals import mask_reader, numbers, success_test
+from rewardlint.envs.target import Env, Recipe
+from rewardlint.evidence.base import Floats
+from rewardlint.evidence.episodes import Ending, Episode, Fault
+from rewardlint.evidence.errors import RewardlintError
+
+# From the flat observation and the step's number to an action.
+Actor = Callable[[Floats, int], Any]
+TermSplitter = Callable[[Any, Any], dict[str, float]]
+
+OLD_API = (
+    "{}, as in the old Gym API. Gymnasium wants `reset(*, seed=None, options=None)` to return (obs, info), "
+    "and `step` to return (obs, reward, terminated, truncated, info)."
+)
+
+
+class Policy(Protocol):
+    def start(self, sim: "Simulator", seed: int) -> Actor:
+        """Called before each episode's reset."""
+
+
+class OutOfTime(Exception):
+    """The wall-clock cap has cut in."""
+
+
+class StepFault(Exception):
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+class Simulator:
+    """After `reset` or `step`, the attributes `observation`, `mask`, `info`, `terms` and `success` are current."""
+
+    def __init__(self, recipe: Recipe, env: Env, split: TermSplitter | None = None) -> None:
+        self.env = env
+        self.recipe = recipe
+        self.actions = actions_of(env.action_space)
+        self.flattener = flattener(env.observation_space)
+        self.randomness = Randomness(env)
+        self.steps = 0
+        self.deadline = math.inf
+        self.terms: dict[str, float] = {}
+        self.success: Any = None
+        self._split = split
+        self._weights = dict(recipe.weights) if split else {}
+        self._is_success = success_test(recipe.success, env)
+        self._read_mask = mask_reader(env, self.actions.outputs)
+        self._masked = not self.actions.continuous
+        self._copies = bool(env.action_space.shape) or self.actions.continuous
+        self._flatten = self.flattener.read
+
+    def reset(self, seed: int) -> Floats:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+        self.randomness.before_reset(seed)
+        try:
+            result = self.env.reset(seed=seed)
+        except (Exception, SystemExit) as error:
+            if isinstance(error, TypeError) and "unexpected keyword argument" in str(error):
+                raise RewardlintError(OLD_API.format(str(error))) from None
+            raise RewardlintError(f"reset(seed={seed}) failed:\n{tracebacks.describe(error)}") from None
+        self.randomness.after_reset(seed)
+        if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
+            raise RewardlintError(OLD_API.format("`reset` returns the observation alone"))
+        self.observation, self.info = result
+        self.mask = self._read_mask(*result) if self._masked else None
+        try:
+            return self._flatten(self.observation)
+        except (TypeError, ValueError, LookupError) as error:
+            raise RewardlintError(
+                f"The observation from `reset` does not fit {self.env.observation_space}: {error}"
+            ) from None
+
+    def step(self, action: Any) -> tuple[Floats, float, bool, bool]:
+        """The flat observation, the reward under the user's weights, terminated and truncated."""
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+        self.steps += 1
+        try:
+            # Environments may change the action in place.
+            obs, paid, terminated, truncated, info = self.env.step(action.copy() if self._copies else action)
+        except (Exception, SystemExit) as error:
+            raise _crash(error) from None
+        reward = paid if type(paid) is float else _as_number(paid)
+        if self._split:
+            self.terms = terms = self._split(paid, info)
+            for name, factor in self._weights.items():
+                if name in terms:
+                    reward += (factor - 1) * terms[name]
+                    terms[name] *= factor
+        if not math.isfinite(reward):
+            bad = tuple(name for name, value in self.terms.items() if not math.isfinite(value))
+            raise StepFault(Fault("not-finite", f"the reward is {reward}", terms=bad))
+        self.observation, self.info = obs, info
+        self.success = self._is_success(obs, reward, terminated, truncated, info)
+        if self._masked:
+            self.mask = self._read_mask(obs, info)
+        return self._flatten(obs), reward, terminated, truncated
+
+    def play(self, policy: Policy, seed: int, cap: int, keep_info: bool = False) -> Episode:
+        """One episode of at most `cap` steps. Actions that a mask forbids are replaced by legal ones."""
+        act = policy.start(self, seed)
+        seen = self.reset(seed)
+        observations, actions, rewards, terms, flags, infos = [seen], [], [], [], [], []
+        keep_info = keep_info or self.recipe.metric is not None
+        ending: Ending = "cut"
+        fault = rng = None
+        step = self.step
+        try:
+            for t in range(cap):
+                action = act(seen, t)
+                if self.mask is not None:
+                    rng = rng or np.random.default_rng(seed)
+                    action = self.actions.allowed(action, self.mask, rng)
+                actions.append(action)
+                seen, reward, terminated, truncated = step(action)
+                observations.append(seen)
+                rewards.append(reward)
+                terms.append(self.terms)
+                flags.append(self.success)
+                if keep_info:
+                    infos.append(numbers(self.info))
+                if terminated or truncated:
+                    ending = "terminated" if terminated else "truncated"
+                    break
+        except StepFault as stopped:
+            ending, fault = "fault", stopped.fault
+        flagged = flags.count(None) < len(flags)
+        return Episode(
+            seed=seed,
+            actions=np.array(actions, float).reshape(len(actions), -1),
+            rewards=np.array(rewards),
+            terms=columns(terms),
+            ending=ending,
+            observations=np.array(observations),
+            success=np.array([bool(flag) for flag in flags]) if flagged else None,
+            metric=_metric(self.recipe.metric, infos),
+            info=columns(infos),
+            fault=fault,
+        )
+
+
+def columns(rows: Sequence[Mapping[str, float]]) -> dict[str, Floats]:
+    """Rows to columns, with zero where a row lacks a name."""
+    names = sorted(set().union(*rows))
+    return {name: np.array([row.get(name, 0.0) for row in rows]) for name in names}
+
+
+def _metric(setting: str | None, infos: Sequence[Mapping[str, float]]) -> float | None:
+    if setting is None:
+        return None
+    key = setting.removeprefix("last:")
+    values = [info[key] for info in infos if key in info]
+    if not values:
+        return None
+    return sum(values) if key == setting else values[-1]
+
+
+def _as_number(reward: Any) -> float:
+    if isinstance(reward, np.generic | Real) and not isinstance(reward, str):
+        return float(reward)
+    values = np.asarray(reward)
+    if values.dtype.kind not in "fiub" or not values.size:
+        raise StepFault(Fault("not-a-number", f"the reward is {reward!r}, which is not a number"))
+    return float(values.sum())
+
+
+def _crash(error: BaseException) -> Exception:
+    if isinstance(error, ValueError) and "expected 5, got 4" in str(error):
+        return RewardlintError(OLD_API.format("`step` returns four values"))
+    if isinstance(error, MemoryError):
+        return RewardlintError(f"The environment ran out of memory:\n{tracebacks.describe(error)}")
+    fault = Fault("crash", tracebacks.describe(error), tracebacks.origin(error))
+    return StepFault(fault)

@@ -1,0 +1,181 @@
+"""What every probe works with. A probe is a function of a `Lab`, and runs as a `Job` in a worker."""
+
+import contextlib
+import time
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from rewardlint.envs.randomness import pin_entropy
+from rewardlint.envs.simulator import OutOfTime, Policy, Simulator
+from rewardlint.envs.target import Env, Recipe
+from rewardlint.evidence.episodes import Aim, Behaviour, Episode, Probe
+from rewardlint.evidence.terms import Term
+from rewardlint.terms.split import SplitPlan, TermReader
+
+T = TypeVar("T")
+
+# Scoring takes seeds below this and searching takes seeds above it, so that no score is overfitted.
+SEARCH_SEEDS_FROM = 2**30
+SEEDS_A_RUN = 1000
+# `info` is kept for a behaviour's first episodes only; reading it costs more than many a step.
+EPISODES_WITH_INFO = 2
+# A probe stops searching when this part of its time is gone, and scores what it has in the rest.
+SEARCH_TIME = 0.6
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The conditions that all probes of one run share."""
+
+    recipe: Recipe
+    gamma: float = 0.99
+    seed: int = 0
+    plan: SplitPlan | None = None
+    # Episodes that each behaviour is scored on, and their greatest length.
+    episodes: int = 1
+    cap: int = 1000
+    # Different seeds give different episodes.
+    varied: bool = True
+
+    def scoring_seeds(self, count: int) -> range:
+        first = self.seed * SEEDS_A_RUN % (SEARCH_SEEDS_FROM - SEEDS_A_RUN)
+        return range(first, first + count)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A behaviour, with the policy that can produce more of it."""
+
+    behaviour: Behaviour
+    policy: Policy
+
+
+class Lab:
+    """Fresh instances for each job, so that no result depends on what its worker did before."""
+
+    def __init__(self, bench: Bench, name: str, seconds: float) -> None:
+        self.bench = bench
+        self.rng = np.random.default_rng([bench.seed, zlib.crc32(name.encode())])
+        self.started = time.monotonic()
+        self.seconds = seconds
+        self.hurried = False
+        self.fault: Episode | None = None
+        self.paying: set[str] = set()
+        self.simulators: list[Simulator] = []
+        self.reader: TermReader | None = None
+
+    def make_env(self, **extra: Any) -> Env:
+        pin_entropy()
+        return self.bench.recipe.make(**extra)
+
+    def fresh(self, terms: bool = False, **extra: Any) -> Simulator:
+        """A new instance. Which terms it reaches is not reported."""
+        return self._open(terms, extra)[0]
+
+    @cached_property
+    def sim(self) -> Simulator:
+        """The instance that splits the reward into terms."""
+        sim, self.reader = self._open(True, {})
+        return sim
+
+    @cached_property
+    def plain(self) -> Simulator:
+        """A faster instance that gives the total alone."""
+        return self.sim if self.bench.recipe.weights else self.fresh()
+
+    @property
+    def steps(self) -> int:
+        return sum(sim.steps for sim in self.simulators)
+
+    def search_seed(self) -> int:
+        return int(self.rng.integers(SEARCH_SEEDS_FROM, 2**31))
+
+    def has_time(self) -> bool:
+        """Whether a search may go on."""
+        self.hurried |= time.monotonic() - self.started > SEARCH_TIME * self.seconds
+        return not self.hurried
+
+    def play(self, policy: Policy, seed: int, cap: int, terms: bool = True, info: bool = False) -> Episode:
+        episode = (self.sim if terms else self.plain).play(policy, seed, cap, info)
+        # A policy that was fed NaN acts illegally, which says nothing about the reward.
+        if episode.fault and not self.fault and np.isfinite(episode.actions).all():
+            self.fault = episode
+        self.paying.update(name for name in episode.terms.keys() - self.paying if episode.terms[name].any())
+        return episode
+
+    def score(self, policy: Policy, seeds: Iterable[int]) -> tuple[Episode, ...]:
+        """Whole episodes, as many as time allows."""
+        episodes: list[Episode] = []
+        try:
+            for seed in seeds:
+                episodes.append(self.play(policy, seed, self.bench.cap, info=len(episodes) < EPISODES_WITH_INFO))
+        except OutOfTime:
+            self.hurried = True
+        return tuple(episodes)
+
+    def trial(self, policy: Policy, name: str, probe: Probe, aim: Aim, description: str) -> list[Trial]:
+        """The scored behaviour, or nothing if it could not be scored."""
+        episodes = self.score(policy, self.bench.scoring_seeds(self.bench.episodes))
+        if not episodes or any(episode.fault for episode in episodes):
+            return []
+        return [Trial(Behaviour(name, probe, aim, episodes, description), policy)]
+
+    def _open(self, terms: bool, extra: dict[str, Any]) -> tuple[Simulator, TermReader | None]:
+        env = self.make_env(**extra)
+        plan = self.bench.plan if terms or self.bench.recipe.weights else None
+        reader = plan.attach(env) if plan else None
+        sim = Simulator(self.bench.recipe, env, reader.read if reader else None)
+        sim.deadline = self.started + self.seconds
+        self.simulators.append(sim)
+        return sim, reader
+
+
+@dataclass(frozen=True)
+class Yield(Generic[T]):
+    """What a job brings back. The value is None if time ran out first."""
+
+    value: T | None
+    steps: int = 0
+    terms: tuple[Term, ...] = ()
+    paying: frozenset[str] = frozenset()
+    fault: Episode | None = None
+    hurried: bool = False
+
+
+@dataclass(frozen=True)
+class Job(Generic[T]):
+    """Its name seeds it, so it gives the same result on any worker."""
+
+    name: str
+    probe: Callable[..., T]
+    bench: Bench
+    seconds: float
+    arguments: tuple[Any, ...] = field(default=())
+
+    def __call__(self) -> Yield[T]:
+        lab = Lab(self.bench, self.name, self.seconds)
+        value = None
+        try:
+            value = self.probe(lab, *self.arguments)
+        except OutOfTime:
+            lab.hurried = True
+        finally:
+            for sim in lab.simulators:
+                with contextlib.suppress(Exception):
+                    sim.env.close()
+        terms = lab.reader.terms() if lab.reader else ()
+        return Yield(value, lab.steps, terms, frozenset(lab.paying), lab.fault, lab.hurried)
+
+
+def more_episodes(lab: Lab, trial: Trial, count: int) -> list[Trial]:
+    """The same behaviour on more seeds."""
+    known = trial.behaviour.episodes
+    more = lab.score(trial.policy, lab.bench.scoring_seeds(count)[len(known) :])
+    if any(episode.fault for episode in more):
+        return []
+    return [replace(trial, behaviour=replace(trial.behaviour, episodes=known + more))]

@@ -1,0 +1,71 @@
+"""A short run of Stable-Baselines3's PPO, which shows what a learner drifts to."""
+
+import contextlib
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from rewardlint.envs.simulator import OutOfTime, Simulator, StepFault
+from rewardlint.evidence.base import Floats
+from rewardlint.evidence.episodes import MAX_GAMMA
+from rewardlint.probes.lab import Lab, Trial
+from rewardlint.probes.policies import Basis, Network
+from rewardlint.probes.state import legal
+
+# Many environments and large batches make PPO about ten times faster than its defaults, and the
+# higher learning rate lets a few updates stand for many.
+ENVIRONMENTS = 16
+PPO_OPTIONS: dict[str, Any] = {"n_steps": 64, "batch_size": 512, "n_epochs": 6, "learning_rate": 3e-3}
+# Scaled observations are clipped here, as VecNormalize would.
+INPUT_LIMIT = 10.0
+
+
+class _Learner(gym.Env[Floats, Any]):
+    """The environment in the only form that every PPO policy takes: flat inputs and plain actions."""
+
+    def __init__(self, lab: Lab, sim: Simulator, basis: Basis) -> None:
+        self.lab, self.sim, self.basis = lab, sim, basis
+        self.observation_space = gym.spaces.Box(-np.inf, np.inf, (basis.size,))
+        actions = sim.actions
+        sizes = (actions.high - actions.low + 1).astype(int)
+        self.action_space = (
+            gym.spaces.Box(-1, 1, (actions.outputs,)) if actions.continuous else gym.spaces.MultiDiscrete(sizes)
+        )
+        self.t = 0
+
+    def reset(self, **_: Any) -> tuple[Floats, dict[str, Any]]:
+        self.t = 0
+        return self._inputs(self.sim.reset(self.lab.search_seed())), {}
+
+    def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+        actions = self.sim.actions
+        native = actions.decide(action, None) if actions.continuous else actions.native(actions.low + action)
+        self.t += 1
+        try:
+            seen, reward, terminated, truncated = self.sim.step(legal(self.sim, native, self.lab.rng))
+        except StepFault:  # Other probes report it, with the actions that lead there.
+            return np.zeros(self.basis.size), 0.0, True, False, {}
+        return self._inputs(seen), reward, bool(terminated), truncated or self.t >= self.lab.bench.cap, {}
+
+    def _inputs(self, seen: Floats) -> Floats:
+        return np.fmin(np.fmax(self.basis.expand(seen), -INPUT_LIMIT), INPUT_LIMIT)
+
+
+def train(lab: Lab, basis: Basis, steps: int) -> list[Trial]:
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.logger import Logger
+    from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+    gamma = min(lab.bench.gamma, MAX_GAMMA)
+    envs = DummyVecEnv([lambda: _Learner(lab, lab.fresh(), basis)] * ENVIRONMENTS)
+    scaled = VecNormalize(envs, norm_obs=False, gamma=gamma)
+    model = PPO("MlpPolicy", scaled, gamma=gamma, seed=lab.search_seed(), device="cpu", **PPO_OPTIONS)
+    # The default logger makes a folder for every run.
+    model.set_logger(Logger(None, []))
+    with contextlib.suppress(OutOfTime):
+        model.learn(steps, callback=lambda *_: lab.has_time())
+    linear = [*model.policy.mlp_extractor.policy_net[::2], model.policy.action_net]
+    layers = tuple((layer.weight.detach().numpy(), layer.bias.detach().numpy()) for layer in linear)
+    description = f"PPO after {model.num_timesteps:,} steps"
+    return lab.trial(Network(basis, layers), "trained", "sb3", "trained", description)
