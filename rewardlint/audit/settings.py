@@ -29,7 +29,7 @@ Effort = Literal["quick", "default", "thorough"]
 Format = Literal["text", "json", "sarif", "junit", "github"]
 
 # An option that can be repeated is singular on the command line, and either form is a key.
-PLURALS = {"policy": "policies", "weight": "weights", "role": "roles", "threshold": "thresholds"}
+PLURALS = {"policy": "policies"} | {name: f"{name}s" for name in ("weight", "role", "threshold", "limit")}
 
 
 def require_known(word: str, known: Iterable[str], kind: str) -> str:
@@ -118,6 +118,11 @@ def _ranking(value: Any) -> Any:
     return names
 
 
+def _percentage(value: Any) -> Any:
+    return float(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else value
+
+
+Rate = Annotated[float, Field(ge=0, le=1), BeforeValidator(_percentage)]
 Rule = Annotated[str, AfterValidator(lambda rule: require_known(rule, RULES, "rule"))]
 Reference = str | Callable[..., Any]
 
@@ -149,7 +154,12 @@ class Ignore(_Strict):
         return value
 
     def __str__(self) -> str:
-        return ":".join([self.rule or "", self.term] if self.term else [self.rule or ""])
+        parts = [
+            self.rule or "any rule",
+            self.term and f"on `{self.term}`",
+            self.target and f"for {self.target}",
+        ]
+        return " ".join(filter(None, parts))
 
 
 class Settings(_Strict):
@@ -195,6 +205,7 @@ class Settings(_Strict):
     # For `solve` and `tune`.
     method: Literal["value-iteration", "policy-iteration"] = "value-iteration"
     horizon: int | None = Field(default=None, gt=0)
+    limits: Annotated[dict[str, Rate], BeforeValidator(assignments)] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -230,6 +241,20 @@ class Settings(_Strict):
             return cls.model_validate(values)
         except ValidationError as error:
             raise RewardlintError(_describe(error, origin)) from None
+
+    def overlay(self, other: "Settings") -> Self:
+        """These settings under those that `other` was given. Tables merge; ignores and rankings add up."""
+        changes = {}
+        for name in other.model_fields_set:
+            under, over = getattr(self, name), getattr(other, name)
+            if isinstance(over, Thresholds):
+                over = under.model_copy(update=over.model_dump(exclude_unset=True))
+            elif isinstance(over, dict):
+                over = under | over
+            elif name in ("ignore", "prefer"):
+                over = tuple(dict.fromkeys(under + over))
+            changes[name] = over
+        return self.model_copy(update=changes)
 
 
 def _describe(error: ValidationError, origin: str) -> str:

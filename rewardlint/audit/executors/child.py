@@ -12,8 +12,8 @@ from typing import NoReturn
 
 import psutil
 
-from rewardlint.audit.worker_variables import QUIET, SINGLE_THREADED
 from rewardlint.audit.executors.transport import perform
+from rewardlint.audit.worker_variables import QUIET, SINGLE_THREADED
 
 
 def serve(lifeline: int | None) -> NoReturn:
@@ -27,7 +27,7 @@ def serve(lifeline: int | None) -> NoReturn:
         faulthandler.enable(crash_log, all_threads=False)
         # Every job needs it, and a worker that is not yet busy has the time.
         importlib.import_module("gymnasium")
-        with open(jobs, "rb") as reader, open(outcomes, "wb") as writer:
+        with os.fdopen(jobs, "rb") as reader, os.fdopen(outcomes, "wb") as writer:
             outcome = b""  # says that the worker is ready
             while True:
                 pickle.dump(outcome, writer)

@@ -138,7 +138,7 @@ class WorkerProcess:
             serve(lifeline[0])
         os.close(job_reader)
         os.close(outcome_writer)
-        return pid, open(job_writer, "wb"), open(outcome_reader, "rb")
+        return pid, os.fdopen(job_writer, "wb"), os.fdopen(outcome_reader, "rb")
 
     def _spawn(self, place: Place, lifeline: int) -> tuple[int, IO[bytes], IO[bytes]]:
         inherited = [] if sys.platform == "win32" else [lifeline]
@@ -159,7 +159,7 @@ class WorkerProcess:
 
 def _last_place(log: str) -> str:
     """The innermost line of the main thread in a report of faulthandler, the user's own if there is one."""
-    frames = re.findall(r'File "(.+)", line (\d+)', log.strip().rpartition("\n\n")[2])
+    frames = re.findall(r'File "(.+)", line (\d+)', log.rpartition("most recent call first")[2])
     libraries = (sys.prefix, sys.base_prefix, str(Path(__file__).parents[2]), "<")
     own = [frame for frame in frames if not frame[0].startswith(libraries)]
     return " at {}:{}".format(*(own or frames)[0]) if frames else ""

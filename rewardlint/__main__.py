@@ -1,0 +1,3 @@
+from rewardlint.cli import main
+
+main()

@@ -1,0 +1,59 @@
+"""The options, declared once for all commands. They stay text here; the settings model checks them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    metavar: str
+    help: str
+    repeats: bool = False
+
+
+ENVIRONMENT = (
+    Option("kwargs", "JSON", "Arguments for the environment."),
+    Option("gamma", "G", "The discount that training will use.  [default: 0.99]"),
+    Option("max_steps", "N", "The time limit that training will add, for a bare class."),
+    Option("weight", "TERM=FACTOR", "Multiply a term, without touching the code.", repeats=True),
+    Option("seed", "N", "The same seed gives the same verdict.  [default: 0]"),
+    Option("timeout", "SECONDS", "A cap on one target's whole run."),
+)
+THRESHOLDS = (Option("threshold", "NAME=VALUE", "Change one of the rules' thresholds.", repeats=True),)
+SEARCH = (
+    Option("success", "WHAT", "What counts as the goal: an info key, or module:function."),
+    Option("metric", "KEY", "An info value that should be high: its sum, or last:KEY for its last value."),
+    Option("policy", "[NAME=]P", "Also probe with an SB3 .zip, or module:function.", repeats=True),
+    Option("prefer", "'A beats B'", "Assert a ranking of two policies.", repeats=True),
+    Option("role", "TERM=ROLE", "What a term is: goal, task, shaping, cost, safety or alive.", repeats=True),
+    Option("effort", "LEVEL", "quick, default or thorough. quick trains no network."),
+    Option("jobs", "N", "Worker processes.  [default: one a core]"),
+    Option("cluster", "ADDRESS", "Run the probes on this Dask scheduler's workers."),
+    *THRESHOLDS,
+)
+GATE = (
+    Option("select", "RULES", "Apply only these rules.", repeats=True),
+    Option("ignore", "RULE[:TERM]", "Leave out a rule, or its findings on one term.", repeats=True),
+    Option("fail_on", "LEVEL", "error, warning or inconclusive.  [default: error]"),
+    Option("baseline", "REPORT", "Fail only on findings that this report.json does not hold."),
+    Option("format", "FORMAT", "Standard output: text, json, sarif, junit or github."),
+    Option("out", "DIR", "Where the report's files go.  [default: rewardlint-report]"),
+)
+COLUMNS = (
+    Option("terms", "COLUMNS", "The reward terms: names, or patterns such as 'rew_*'.", repeats=True),
+    Option("total", "COLUMN", "The total reward."),
+    Option("episode", "COLUMN", "The episode number."),
+    Option("step", "COLUMN", "The training step."),
+    Option("success", "COLUMN", "Success, or its rate."),
+    Option("length", "COLUMN", "The episode's length."),
+)
+SOLVER = (
+    Option("method", "METHOD", "value-iteration or policy-iteration."),
+    Option("horizon", "N", "Solve for exactly this many steps."),
+)
+TUNING = (
+    Option("limit", "TERM=RATE", "Keep a safety penalty to this part of episodes: 0.01 or 1%.", repeats=True),
+    Option("out", "DIR", "Where earlier witnesses are.  [default: rewardlint-report]"),
+)
+TEXT_OR_JSON = (Option("format", "FORMAT", "Standard output: text or json."),)
+CONFIG = (Option("config", "FILE", "Read this in place of the nearest pyproject.toml; 'none' for no file."),)
