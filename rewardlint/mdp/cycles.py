@@ -66,8 +66,7 @@ def paying_cycle(process: Process, within: Bools, toll: float = 0.0) -> Cycle | 
     paid = rewards[states] + toll
     if visits @ rewards[states] <= NEGLIGIBLE_GAIN * magnitude(paid):
         return None
-    first = int(visits.round(6).argmax())
-    states, visits, paid = (np.roll(column, -first) for column in (states, visits / visits[first], paid))
+    states = np.roll(states, -visits.round(6).argmax())
     return Cycle(
         tuple(states.tolist()), tuple(policy[states].tolist()), float(visits @ paid), float(visits.sum())
     )
@@ -92,8 +91,7 @@ def _recurrent_class(chain: Matrix, closed: Bools) -> Ints:
 
 
 def _visits_a_lap(chain: Matrix, states: Ints) -> np.ndarray:
-    """Mean visits to each state of a recurrent class for one visit to any state: the stationary
-    distribution, up to scale."""
+    """Mean visits to each state of a recurrent class between two visits to its most visited one."""
     place = np.zeros(chain.width, dtype=int)
     place[states] = np.arange(len(states))
     inner = chain.take(states)

@@ -202,7 +202,7 @@ class FormulaSearch:
                     return [*others, goal(place, curved)]
                 if residual @ residual > (1 - MIN_PROGRESS) * best:
                     break
-                best, best_place = residual @ residual, place
+                best, best_place = float(residual @ residual), place
                 # Only the ratios of the scales matter, so the last one stays.
                 moved = [self._columns(goal(place + nudge, curved)(self.points)) for nudge in nudges[:-1]]
                 slopes = [weights[: len(own)] @ (each - own) for each in moved]
@@ -258,7 +258,7 @@ def _gap(coordinates: Floats) -> Floats:
 
 def _angle(coordinates: Floats) -> Floats:
     """The size of an angle that is observed as its sine and cosine."""
-    return np.abs(np.arctan2(*coordinates))
+    return np.asarray(np.abs(np.arctan2(*coordinates)))
 
 
 def _from_upright(angle: Floats) -> Floats:

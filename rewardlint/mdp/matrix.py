@@ -9,8 +9,9 @@ import numpy as np
 
 from rewardlint.evidence.base import Bools, Floats, Ints
 
-# Entries from which SciPy's product, several times NumPy's speed, repays its import in one solve.
-LARGE_PRODUCT = 50_000
+# Sizes from which SciPy's product, several times NumPy's speed, repays its import in one solve.
+LARGE_PRODUCT = 100_000
+LARGE_STATES = 10_000
 # States up to which a dense factorisation takes a millisecond or two.
 DENSE_STATES = 300
 # Squarings after which any discount below 1, and any path to an end, has run out.
@@ -35,6 +36,10 @@ class Matrix:
     def height(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def _is_large(self) -> bool:
+        return self.width >= LARGE_STATES or len(self.weights) >= LARGE_PRODUCT
+
     @cached_property
     def rows(self) -> Ints:
         """The row of each entry."""
@@ -44,15 +49,18 @@ class Matrix:
     def _sparse(self) -> Any:
         from scipy.sparse import csr_array
 
-        indices = (self.columns.astype(np.int32), self.offsets.astype(np.int32))
+        indices = (self.columns.astype(np.int32, copy=False), self.offsets.astype(np.int32, copy=False))
         return csr_array((self.weights, *indices), shape=(self.height, self.width))
 
     def __matmul__(self, values: Floats) -> Floats:
-        if len(self.weights) >= LARGE_PRODUCT:
+        if self._is_large:
             return np.asarray(self._sparse @ values)
         return sum_by(self.rows, self.weights * values[self.columns], self.height)
 
     def take(self, rows: Ints) -> "Matrix":
+        if self._is_large:
+            taken = self._sparse[rows]
+            return Matrix(taken.indptr, taken.indices, taken.data, self.width)
         firsts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - firsts
         offsets = _offsets(lengths)

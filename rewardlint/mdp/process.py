@@ -59,9 +59,9 @@ class Process:
     def enters(self, states: Bools) -> Bools:
         return self.moves.enters(states).reshape(self.rewards.shape)
 
-    def follow(self, policy: Ints) -> tuple[Matrix, Floats]:
+    def follow(self, policy: Ints, states: slice = slice(None)) -> tuple[Matrix, Floats]:
         """The Markov chain of a policy, and its rewards."""
-        pairs = policy * self.state_count + np.arange(self.state_count)
+        pairs = policy[states] * self.state_count + np.arange(self.state_count)[states]
         return self.moves.take(pairs), self.rewards.ravel()[pairs]
 
     def only(self, pairs: Bools) -> "Process":
@@ -88,7 +88,7 @@ class Process:
 
 def chosen(table: np.ndarray, policy: Ints) -> np.ndarray:
     """Each state's entry for the policy's action."""
-    return table.ravel()[policy * len(policy) + np.arange(len(policy))]
+    return np.asarray(table.ravel()[policy * len(policy) + np.arange(len(policy))])
 
 
 def improved(policy: Ints, q_values: Floats, best: Floats, tie: float) -> Ints:

@@ -30,6 +30,8 @@ LARGE_MODEL = 2_000
 # On those: backups under the present policy after each greedy one, and the rounds to try so.
 POLICY_SWEEPS = 24
 PARTIAL_ROUNDS = 200
+# Neighbours seldom share a stripe, so one sweep carries a value more than one step.
+STRIPES = 3
 # At gamma 1 nothing limits how slowly backups converge; exact evaluation takes over after these.
 UNDISCOUNTED_SWEEPS = 100_000
 
@@ -53,7 +55,11 @@ def solve(model: Model, gamma: float, tolerance: float = 1e-9, guess: Floats | N
     process = _process(model, gamma)
     if gamma == 1:
         return _solve_undiscounted(model, process, LOOK_AHEAD)
-    values = np.zeros(model.state_count) if guess is None else np.nan_to_num(guess, posinf=0, neginf=0)
+    # What most states would earn for ever: far from any prize, that is already their value.
+    steady = np.median(process.rewards.max(axis=0)) / (1 - gamma)
+    values = (
+        np.full(model.state_count, steady) if guess is None else np.where(np.isfinite(guess), guess, steady)
+    )
     rounds = 0
     if model.state_count >= LARGE_MODEL and (np.diff(process.moves.offsets) > 1).any():
         values, rounds = _iterate_values(process, values, gamma, tolerance, POLICY_SWEEPS, PARTIAL_ROUNDS)
@@ -125,7 +131,7 @@ def _iterate_values(
     max_rounds: float = np.inf,
 ) -> tuple[Floats, int]:
     """Value iteration or, with `policy_sweeps`, modified policy iteration (6.5)."""
-    policy, rounds = process.rewards.argmax(axis=0), 0
+    rounds = 0
     while rounds < max_rounds:
         q_values = process.q_values(values, gamma)
         best = q_values.max(axis=0)
@@ -135,13 +141,22 @@ def _iterate_values(
             break
         values = best
         if policy_sweeps:
-            policy = improved(policy, q_values, best, noise)
-            chain, rewards = process.follow(policy)
-            chain = replace(chain, weights=gamma * chain.weights)
-            for _ in range(policy_sweeps):
-                values = chain @ values
-                values += rewards
+            # All actions tie until news of a reward arrives. Taking turns fetches it from every side.
+            in_turn = np.full(len(values), rounds % len(q_values))
+            _sweep_policy(process, improved(in_turn, q_values, best, noise), values, gamma, policy_sweeps)
     return values, rounds
+
+
+def _sweep_policy(process: Process, policy: Ints, values: Floats, gamma: float, sweeps: int) -> None:
+    """Gauss-Seidel, in place: each stripe of states sees the new values of those before it."""
+    stripes = []
+    for first in range(STRIPES):
+        states = slice(first, None, STRIPES)
+        chain, rewards = process.follow(policy, states)
+        stripes.append((values[states], replace(chain, weights=gamma * chain.weights), rewards))
+    for _ in range(sweeps):
+        for stripe, chain, rewards in stripes:
+            np.add(chain @ values, rewards, out=stripe)
 
 
 def _solve_undiscounted(model: Model, full: Process, sweeps: int, tolerance: float | None = None) -> Solution:

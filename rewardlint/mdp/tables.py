@@ -69,7 +69,7 @@ def _outcomes(listed: Any, state_count: int, where: str) -> list[tuple[float, in
 def _start(start: ArrayLike, state_count: int) -> np.ndarray:
     chances = np.asarray(start)
     if chances.ndim == 0:
-        return (np.arange(state_count) == _index(chances.item(), state_count, "the start")).astype(float)
+        chances = np.bincount([_index(chances.item(), state_count, "the start")], minlength=state_count)
     if chances.shape != (state_count,) or not (chances.min() >= 0 and 0 < chances.sum() < np.inf):
         raise ValueError(f"the start must be a state, or a probability for each of the {state_count} states")
     return np.asarray(chances / chances.sum(), dtype=float)

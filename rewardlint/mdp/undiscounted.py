@@ -39,7 +39,7 @@ def make_episodic(process: Process, start: Floats) -> Episodic:
             "Use a gamma below 1, or remove the gain from the cycle."
         )
     resting = _resting_pairs(process) & ~gaining
-    can_rest = resting.any(axis=0)
+    can_rest = _in_any_action(resting)
     ending, policy = _sure_to_end(process.with_stop(can_rest), ~gaining)
     if start[~ending].any():
         raise Diverges(
@@ -55,6 +55,10 @@ def make_episodic(process: Process, start: Floats) -> Episodic:
     )
 
 
+def _in_any_action(pairs: Bools) -> Bools:
+    return np.asarray(pairs.any(axis=0))
+
+
 def _gaining_states(process: Process) -> Bools:
     """The states that may lead to a cycle which pays."""
     gaining = np.zeros(process.state_count, dtype=bool)
@@ -68,7 +72,7 @@ def _gaining_states(process: Process) -> Bools:
 def _resting_pairs(process: Process) -> Bools:
     """The actions after which the agent can see to it that nothing more is ever paid."""
     resting: Bools = process.rewards == 0
-    while (leaving := resting & process.enters(~resting.any(axis=0))).any():
+    while (leaving := resting & process.enters(~_in_any_action(resting))).any():
         resting &= ~leaving
     return resting
 
@@ -79,7 +83,7 @@ def _sure_to_end(process: Process, candidates: Bools) -> tuple[Bools, Ints]:
         safe = process.only(candidates & ~process.enters(~candidates))
         exits = safe.allowed & safe.ends
         action, state, next_state = safe.edges()
-        ending, edge = spread(exits.any(axis=0), next_state, state)
+        ending, edge = spread(_in_any_action(exits), next_state, state)
         if (ending == candidates).all():
             policy = exits.argmax(axis=0)
             policy[edge >= 0] = action[edge[edge >= 0]]

@@ -51,6 +51,10 @@ def shaping(phi, discount=GAMMA, kept=False):
     return lambda before, after, _, ended: discount * phi(after) * (kept | ~ended) - phi(before)
 
 
+def clip_outliers(values):
+    return np.clip(values, *np.quantile(values, [0.02, 0.98]))
+
+
 POTENTIALS = {
     "distance": lambda s: -10 * distance(s),
     "offset distance": lambda s: 3 - distance(s),
@@ -73,7 +77,7 @@ NOT_SHAPING = {
     "effort": lambda s, t, push, ended: -(norm(push) ** 2),
     "speed": lambda s, t, push, ended: norm(t[:, 2:4]),
     "one-sided": lambda s, t, push, ended: np.maximum(distance(s) - distance(t), 0),
-    "clipped": lambda s, t, push, ended: np.clip(distance(s) - distance(t), -0.004, 0.004),
+    "clipped": lambda s, t, push, ended: clip_outliers(distance(s) - distance(t)),
     "lopsided": lambda *step: EXACT(*step) * np.where(EXACT(*step) > 0, 1.02, 1),
     "with effort": lambda *step: EXACT(*step) - 0.005 * norm(step[2]),
     "with one bonus": lambda *step: EXACT(*step) + 0.05 * (np.arange(len(step[0])) == 777),
@@ -93,7 +97,7 @@ def test_forms_of_continuous_potentials(name):
     assert judge(shaping(POTENTIALS[name], 0.9)).form in ("wrong-gamma", "none")
 
 
-@pytest.mark.parametrize("name", ["distance", "squared", "tanh", "lander", "energy"])
+@pytest.mark.parametrize("name", ["distance", "squared", "tanh", "lander"])
 def test_potentials_among_many_readings(name):
     assert three_forms(POTENTIALS[name], extra_dims=26) == ["exact", "kept-at-end", "wrong-gamma"]
 

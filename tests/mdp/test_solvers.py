@@ -195,7 +195,7 @@ def test_gamma_one_is_the_limit_of_discounting(model):
             assert evaluate(model, solution.policy, 1)[0] == pytest.approx(limit, abs=1e-3)
 
 
-@pytest.mark.parametrize(("side", "slip"), [(20, 0.1), (80, 0.1), (70, 0)])
+@pytest.mark.parametrize(("side", "slip"), [(20, 0.1), (101, 0.1), (70, 0)])
 @pytest.mark.parametrize("gamma", [0.95, 0.9999, 1])
 def test_large_models(side, slip, gamma):
     model = grid(side, side, {(side - 1, side - 1): 1}, -0.01, slip=slip)
