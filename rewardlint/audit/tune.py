@@ -70,7 +70,8 @@ class Tuner:
             if settled and self._has_faults(last):
                 return self._failure(self._unresolved(last, "It outlasted every change of weights"))
             if settled and confirmed:
-                return self._success(last)
+                doubts = self._undecided(last)
+                return self._failure(doubts) if doubts else self._success(last)
             confirmed = bool(settled) or self.settings.effort == "quick"
             last = self._try(
                 last.factors if settled else factors, self.settings.effort if confirmed else "quick"
@@ -123,10 +124,18 @@ class Tuner:
         return bool(self._failing(last) or last.broken_limits(self.limits) or self._loses_goal(last))
 
     def _dead_ends(self, last: Round) -> list[Obstacle]:
-        if not last.behaviours or any(finding.rule in BEYOND_WEIGHTS for finding in self._failing(last)):
-            beyond = [finding for finding in last.loud if finding.rule in BEYOND_WEIGHTS]
-            return [_obstacle(finding, "It is a fault of the code, under any weights") for finding in beyond]
-        return []
+        beyond = [finding for finding in self._failing(last) if finding.rule in BEYOND_WEIGHTS]
+        return [_obstacle(finding, "It stays under any weights") for finding in beyond]
+
+    def _undecided(self, last: Round) -> list[Obstacle]:
+        """A rule that failed has to pass, not merely run out of evidence."""
+        return [
+            Obstacle(
+                reason="The new weights could not be confirmed.", remedy=last.result.reasons[rule], rule=rule
+            )
+            for rule in dict.fromkeys(finding.rule for finding in self._failing(self.first))
+            if last.result.rules[rule] == "inconclusive"
+        ]
 
     def _learn(self, last: Round) -> None:
         for finding in last.loud:
@@ -160,7 +169,7 @@ class Tuner:
                 return self.signs.copy()
             blamed = np.isin(self.names, [name for demand in demands for name in demand.blamed[:1]])
             if (factors := smallest_change(Demands(wins, kept), blamed, lowest, highest)) is not None:
-                return np.array([_rounded(factor) for factor in factors]) * self.signs
+                return np.array([_rounded(factor) for factor in factors * self.signs])
         return None
 
     def _is_fixed(self, name: str) -> bool:

@@ -65,7 +65,7 @@ class Round:
     def values(self, name: str) -> Floats:
         """A behaviour's value by term, with this round's factors taken out."""
         by_term = self.behaviours[name].term_values
-        return np.array([by_term.get(term, 0.0) for term in self.terms]) / self.factors
+        return np.asarray([by_term.get(term, 0.0) for term in self.terms] / self.factors)
 
     def violation_rate(self, name: str, term: str) -> float:
         episodes = next(each.episodes for each in self.result.attachments.behaviours if each.name == name)
@@ -145,6 +145,6 @@ class Round:
         return np.asarray(sizes)
 
     def _at_best_tied(self, gains: Floats) -> Floats:
-        """A finding can stand although the wanted behaviour wins, as a trap does. Then it must win by more."""
+        """A trap is a finding although the wanted behaviour wins. It must then win by more."""
         won, lost = np.maximum(gains * self.factors, 0).sum(), np.maximum(-gains * self.factors, 0).sum()
         return np.where(gains * self.factors < 0, gains * won / lost, gains) if won > lost > 0 else gains

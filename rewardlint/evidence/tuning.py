@@ -51,7 +51,7 @@ class Tuning(Record):
     # A fresh lint under `weights` found no error, the goal is still reached and every limit is met.
     repaired: bool
     # Factors for --weight, those that were given included. Without a repair, only those.
-    weights: dict[str, float] = {}
+    weights: dict[str, float]
     changes: tuple[WeightChange, ...] = ()
     behaviours: tuple[Rescored, ...] = ()
     limits: tuple[Limit, ...] = ()

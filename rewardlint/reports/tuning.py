@@ -82,7 +82,7 @@ def _print_limits(console: Console, tuning: Tuning) -> None:
     for limit in tuning.limits:
         # The rule of three: with no event in n trials, 3 / n bounds the rate at 95% confidence.
         if limit.allowed * limit.episodes < 3:
-            doubt = f"{counted(limit.episodes, 'episode')} cannot show a rate this low; watch `{limit.term}` in training."
+            doubt = f"So few episodes cannot show a rate this low. Watch `{limit.term}` in training."
             print_paragraph(console, prose(doubt, "dim"))
 
 
