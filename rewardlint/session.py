@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from rewardlint.audit import suite
 from rewardlint.audit.project import Entry, Project
+from rewardlint.audit.registration import with_registration
 from rewardlint.audit.settings import Settings
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.report import ReportData
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 def lint_targets(
     project: Project, targets: list[Any], options: Settings, progress: suite.Progress
 ) -> ReportData:
-    entries = project.entries(targets, options)
+    entries = project.entries(list(map(with_registration, targets)), options)
     out = suite.report_settings(entries).out
     baselines = _prepare([entry.settings for entry in entries])
     with importable(project):
@@ -64,7 +65,7 @@ def replay_witness(project: Project, witness: Path, gif: Path | None) -> "Replay
 
 
 def single_entry(project: Project, target: Any, options: Settings) -> Entry:
-    entry, *others = entries = project.entries([target], options)
+    entry, *others = entries = project.entries([with_registration(target)], options)
     if others:
         names = ", ".join(str(each.name) for each in entries)
         raise RewardlintError(f"pyproject.toml lists {target} more than once. Name one of {names}.")

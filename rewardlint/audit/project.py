@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -53,9 +53,9 @@ class Project:
         spelling = f"{target.__module__}:{target.__qualname__}" if hasattr(target, "__qualname__") else target
         if not isinstance(spelling, str):
             return [Entry(target, Settings())]
-        named = [entry for entry in self.targets if entry.name == spelling]
+        named = [entry for entry in self.targets if entry.name == target != entry.target]
         alike = [entry for entry in self.targets if _same_target(entry.target, spelling)]
-        return named or alike or [Entry(target, Settings())]
+        return named or [replace(entry, target=target) for entry in alike] or [Entry(target, Settings())]
 
 
 def load_project(config: Path | bool = True) -> Project:
@@ -95,9 +95,11 @@ def _parse(table: Any, file: Path) -> Project:
             raise RewardlintError(f"{origin}, {where}: expected a table of settings, not {values!r}.")
         return _anchored(Settings.parse(values, f"{origin}, {where}"), root)
 
-    shared = dict(table) if isinstance(table, Mapping) else table
-    listed = shared.pop("targets", []) if isinstance(shared, dict) else []
-    logs = shared.pop("review", {}) if isinstance(shared, dict) else {}
+    if not isinstance(table, dict):
+        raise RewardlintError(f"{origin}: expected a table under [tool.rewardlint], not {table!r}.")
+    if "target" in table:
+        raise RewardlintError(f"{origin}: There is no setting 'target'. Did you mean 'targets'?")
+    listed, logs = table.pop("targets", []), table.pop("review", {})
     entries: dict[str, Entry] = {}
     for values in _target_tables(listed, origin):
         target = values.pop("target")
@@ -107,7 +109,7 @@ def _parse(table: Any, file: Path) -> Project:
         entries[name] = Entry(_from_here(target, root), settings(values, f"target {name}"), name)
     return Project(
         root,
-        settings(shared, "[tool.rewardlint]"),
+        settings(table, "[tool.rewardlint]"),
         tuple(entries.values()),
         settings(logs, "[tool.rewardlint.review]"),
     )

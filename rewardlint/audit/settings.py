@@ -154,12 +154,8 @@ class Ignore(_Strict):
         return value
 
     def __str__(self) -> str:
-        parts = [
-            self.rule or "any rule",
-            self.term and f"on `{self.term}`",
-            self.target and f"for {self.target}",
-        ]
-        return " ".join(filter(None, parts))
+        term = f" on `{self.term}`" if self.term else ""
+        return (self.rule or "any rule") + term + (f" for {self.target}" if self.target else "")
 
 
 class Settings(_Strict):
