@@ -12,7 +12,7 @@ RUN_SETTINGS = (
     "kwargs", "gamma", "max_steps", "success", "metric", "policies", "prefer", "weights", "roles",
     "effort", "seed", "timeout", "thresholds",
 )  # fmt: skip
-REVIEW_SETTINGS = ("terms", "total", "episode", "step", "success", "length", "thresholds")
+REVIEW_SETTINGS = ("terms", "total", "episode", "step", "success", "length", "roles", "thresholds")
 SINGULARS = {plural: single for single, plural in PLURALS.items()}
 
 

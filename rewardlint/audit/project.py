@@ -42,10 +42,9 @@ class Project:
         ]
 
     def review_settings(self, options: Settings) -> Settings:
-        shared = self.shared
-        # A function that tells the goal is for environments; it names no column.
-        if ":" in str(shared.success):
-            shared = shared.model_copy(update={"success": None})
+        # A goal function and the roles of an environment's terms name no column of a log.
+        success = None if ":" in str(self.shared.success) else self.shared.success
+        shared = self.shared.model_copy(update={"success": success, "roles": {}})
         return shared.overlay(self.logs).overlay(options)
 
     def _listed(self, target: Any) -> list[Entry]:

@@ -16,7 +16,7 @@ class _RegisteredId(str):
     def __reduce__(self) -> tuple[Any, ...]:
         from gymnasium.envs.registration import load_env_creator, registry
 
-        spec = registry[self]
+        spec: Any = registry[self]
         # The worker cannot import an entry point such as "__main__:Maze", so the class itself travels.
         if isinstance(spec.entry_point, str) and spec.entry_point.partition(":")[0] in sys.modules:
             spec = replace(spec, entry_point=load_env_creator(spec.entry_point))

@@ -80,7 +80,7 @@ def run(
     return commands.run(targets or [], given)
 
 
-@command(options.COLUMNS, options.THRESHOLDS, options.GATE, options.CONFIG)
+@command(options.COLUMNS, options.JUDGING, options.GATE, options.CONFIG)
 def review(
     logs: Annotated[list[str], typer.Argument(metavar="LOG", help="Log files, or folders of them.")],
     **given: Any,

@@ -19,17 +19,19 @@ ENVIRONMENT = (
     Option("seed", "N", "The same seed gives the same verdict.  [default: 0]"),
     Option("timeout", "SECONDS", "A cap on one target's whole run."),
 )
-THRESHOLDS = (Option("threshold", "NAME=VALUE", "Change one of the rules' thresholds.", repeats=True),)
+JUDGING = (
+    Option("role", "TERM=ROLE", "What a term is: goal, task, shaping, cost, safety or alive.", repeats=True),
+    Option("threshold", "NAME=VALUE", "Change one of the rules' thresholds.", repeats=True),
+)
 SEARCH = (
     Option("success", "WHAT", "What counts as the goal: an info key, or module:function."),
     Option("metric", "KEY", "An info value that should be high: its sum, or last:KEY for its last value."),
     Option("policy", "[NAME=]P", "Also probe with an SB3 .zip, or module:function.", repeats=True),
     Option("prefer", "'A beats B'", "Assert a ranking of two policies.", repeats=True),
-    Option("role", "TERM=ROLE", "What a term is: goal, task, shaping, cost, safety or alive.", repeats=True),
     Option("effort", "LEVEL", "quick, default or thorough. quick trains no network."),
     Option("jobs", "N", "Worker processes.  [default: one a core]"),
     Option("cluster", "ADDRESS", "Run the probes on this Dask scheduler's workers."),
-    *THRESHOLDS,
+    *JUDGING,
 )
 GATE = (
     Option("select", "RULES", "Apply only these rules.", repeats=True),
