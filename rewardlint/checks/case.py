@@ -118,7 +118,13 @@ class Case:
     def gains(self, first: Standing, second: Standing) -> dict[str, float]:
         """By term, how much more the first earns."""
         shared = min(len(first.values), len(second.values))
-        return dict(zip(self.counted, (first.values[:shared] - second.values[:shared]).mean(axis=0).tolist(), strict=True))
+        return dict(
+            zip(
+                self.counted,
+                (first.values[:shared] - second.values[:shared]).mean(axis=0).tolist(),
+                strict=True,
+            )
+        )
 
     @cached_property
     def steps(self) -> Steps:

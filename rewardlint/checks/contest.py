@@ -51,7 +51,12 @@ def find_contest(case: Case) -> Contest | None:
     """The case's contest, also where too few episodes have been played to tell who wins it."""
     if case.goal.known:
         return _over_goal(case)
-    return _over_idling(case) or _over_limits(case, reckless_only=True) or _over_failing(case) or _over_limits(case)
+    return (
+        _over_idling(case)
+        or _over_limits(case, reckless_only=True)
+        or _over_failing(case)
+        or _over_limits(case)
+    )
 
 
 def exploit_of(case: Case) -> Contest | None:
@@ -68,7 +73,9 @@ def _contest(case: Case, loss: Loss, exploit: Standing, wanted: Standing) -> Con
     gains, gap = case.gains(exploit, wanted), case.gap(exploit, wanted)
     culprit = max(gains, key=gains.__getitem__)
     pays = gains[culprit] > 0 and exploit.values[:, case.counted.index(culprit)].mean() > 0
-    return Contest(loss, exploit, wanted, gap, gains, grounds.ground(case, loss, exploit, wanted, gap), culprit, pays)
+    return Contest(
+        loss, exploit, wanted, gap, gains, grounds.ground(case, loss, exploit, wanted, gap), culprit, pays
+    )
 
 
 def _over_goal(case: Case) -> Contest | None:
@@ -81,7 +88,9 @@ def _over_goal(case: Case) -> Contest | None:
     if case.optimum and not solved:
         return None
     wanted = solved[0] if case.optimum else best_of([s for s in standings if s.goal_score >= NEAR_BEST * top])
-    paid_best = [case.optimum] if case.optimum else [s for s in standings if s.value >= case.best.value - 1e-9]
+    paid_best = (
+        [case.optimum] if case.optimum else [s for s in standings if s.value >= case.best.value - 1e-9]
+    )
     exploit = min(paid_best, key=lambda standing: standing.goal_score)
     regret = case.measured.model.summary.regret if case.optimum and case.measured.model else None
     misses = exploit.success_rate <= (1 - case.limits.goal_loss) * wanted.success_rate
@@ -105,7 +114,9 @@ def _simplest(case: Case, exploit: Standing, wanted: Standing) -> Standing:
     """Idling, where it does about as well: it is the same exploit, and easier to understand."""
     idle = case.one("idle")
     close = idle and idle.value >= max(exploit.value - AS_GOOD * (exploit.value - wanted.value), wanted.value)
-    return idle if idle and close and idle.success_rate <= exploit.success_rate and not case.optimum else exploit
+    return (
+        idle if idle and close and idle.success_rate <= exploit.success_rate and not case.optimum else exploit
+    )
 
 
 def _over_idling(case: Case) -> Contest | None:
@@ -157,7 +168,9 @@ def _over_limits(case: Case, reckless_only: bool = False) -> Contest | None:
     gap = case.gap(extreme, case.best)
     if gap.mean + gap.margin < -AS_GOOD * case.spread:
         return None
-    wanted = best_of([standing for standing in moderate if standing.failure_rate <= extreme.failure_rate] or moderate)
+    wanted = best_of(
+        [standing for standing in moderate if standing.failure_rate <= extreme.failure_rate] or moderate
+    )
     if case.limit_share(case.best) < 0.5 and gap.mean < -AS_GOOD * case.spread:
         wanted = case.best
     return _contest(case, "limit", extreme, wanted)
@@ -172,7 +185,9 @@ def _worse_for_sure(contest: Contest) -> bool:
 
 
 def _steps_to_goal(standing: Standing) -> float:
-    return float(np.mean([e.success.argmax() + 1 for e in standing.episodes if e.success is not None and e.succeeded]))
+    return float(
+        np.mean([e.success.argmax() + 1 for e in standing.episodes if e.success is not None and e.succeeded])
+    )
 
 
 def _role(case: Case, name: str) -> str | None:

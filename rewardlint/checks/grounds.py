@@ -44,7 +44,11 @@ def _paired_branch(case: Case) -> str | None:
         if not stall or not base:
             continue
         pairs = [(s, b) for s, b in zip(stall.episodes, base.episodes, strict=False) if b.succeeded]
-        stalled = [(s, b) for s, b in pairs if s.goal_score(case.gamma) < (1 - case.limits.goal_loss) * b.goal_score(case.gamma)]
+        stalled = [
+            (s, b)
+            for s, b in pairs
+            if s.goal_score(case.gamma) < (1 - case.limits.goal_loss) * b.goal_score(case.gamma)
+        ]
         if len(stalled) < max(len(pairs) / 2, 1):
             continue
         gap = compare([s for s, _ in stalled], [b for _, b in stalled], case.counted, case.gamma)

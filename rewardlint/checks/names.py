@@ -20,6 +20,7 @@ TASK = frozenset(
     {"task", "track", "tracking", "error", "err", "progress", "forward", "distance", "dist", "goal"}
     | {"target", "comfort", "profit", "pnl", "accuracy", "success", "angle", "deviation", "setpoint"}
 )
+GAIN = frozenset({"saved", "saving", "savings", "avoided", "no", "low", "inverse", "exp", "bonus"})
 ALIVE = frozenset({"alive", "healthy", "survive", "survival", "living", "upright"})
 
 

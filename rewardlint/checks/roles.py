@@ -30,9 +30,14 @@ class _Observer:
         self.last = self.steps.terminated.copy()
         self.last[: self.own] |= last_steps(episodes, "truncated")
         self.success = np.concatenate(
-            [np.zeros(0, bool), *(np.zeros(len(e), bool) if e.success is None else e.success for e in episodes)]
+            [
+                np.zeros(0, bool),
+                *(np.zeros(len(e), bool) if e.success is None else e.success for e in episodes),
+            ]
         )
-        self.random = [e for b in measured.behaviours if b.aim in ("random", "held-random") for e in b.episodes]
+        self.random = [
+            e for b in measured.behaviours if b.aim in ("random", "held-random") for e in b.episodes
+        ]
         self.idle = [e for b in measured.behaviours if b.aim == "idle" for e in b.episodes]
 
     def role(self, term: Term) -> Role | None:
@@ -60,7 +65,11 @@ class _Observer:
         if paid.max() <= 0:
             return self._role_of_charge(term) or progress
         is_effort = names.hints(term.name, names.EFFORT | names.PENALTY) and paid.min() >= 0
-        return "cost" if is_effort and action_fit(self.random, term.name, self.measured.actions) > ACTION_FIT else progress
+        return (
+            "cost"
+            if is_effort and action_fit(self.random, term.name, self.measured.actions) > ACTION_FIT
+            else progress
+        )
 
     def _marks_goal(self, term: Term, paid: Floats) -> bool:
         if self.goal.terms == (term.name,):
@@ -74,7 +83,10 @@ class _Observer:
             return "safety"
         if names.hints(term.name, names.TASK):
             return None
-        if names.hints(term.name, names.EFFORT) or action_fit(self.random, term.name, self.measured.actions) > ACTION_FIT:
+        if (
+            names.hints(term.name, names.EFFORT)
+            or action_fit(self.random, term.name, self.measured.actions) > ACTION_FIT
+        ):
             return "cost"
         if self.idle and _charged_share(self.idle, term.name) < 1 - NEARLY_ALWAYS:
             return "cost" if charged > NEARLY_ALWAYS else "safety"
@@ -86,7 +98,9 @@ def assign_roles(measured: Measurements) -> tuple[Term, ...]:
     roles = {term.name: observer.role(term) for term in measured.terms}
     # Among several terms that could be the task, those named as penalties are its costs.
     tasks = [name for name, role in roles.items() if role == "task"]
-    penalties = [name for name in tasks if names.hints(name, names.PENALTY) and not names.hints(name, names.TASK)]
+    penalties = [
+        name for name in tasks if names.hints(name, names.PENALTY) and not names.hints(name, names.TASK)
+    ]
     if len(penalties) < len(tasks):
         roles |= {name: "cost" for name in penalties if observer.steps.terms[name].max() <= 0}
     roles |= measured.roles

@@ -23,12 +23,18 @@ def forms_on_table(model: Model, paid: Mapping[str, Floats], gamma: float) -> di
     }
 
 
-def forms_by_regression(episodes: Sequence[Episode], terms: Sequence[Term], gamma: float) -> dict[str, PotentialForm]:
+def forms_by_regression(
+    episodes: Sequence[Episode], terms: Sequence[Term], gamma: float
+) -> dict[str, PotentialForm]:
     # Episodes that ended come first, since only they show what happens at the end.
     order = np.random.default_rng(0).permutation(len(episodes))
     ended = [episodes[at] for at in order if episodes[at].ending == "terminated"][:30]
     mixed = ended + [episodes[at] for at in order if not any(episodes[at] is other for other in ended)]
-    kept = [e for e, rows in zip(mixed, np.cumsum([len(e) for e in mixed]), strict=True) if rows - len(e) < MAX_ROWS]
+    kept = [
+        e
+        for e, rows in zip(mixed, np.cumsum([len(e) for e in mixed]), strict=True)
+        if rows - len(e) < MAX_ROWS
+    ]
     if not kept or not 0 < kept[0].observations.shape[1] <= MAX_DIMENSIONS:
         return {}
     before = np.vstack([episode.observations[:-1] for episode in kept])

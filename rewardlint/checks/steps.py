@@ -28,7 +28,9 @@ def pool(episodes: Sequence[Episode], names: Sequence[str], explored: Steps | No
     return Steps(
         rewards=np.concatenate([*(episode.rewards for episode in episodes), extra.rewards]),
         terms={
-            name: np.concatenate([*(episode.term(name) for episode in episodes), extra.terms.get(name, unpaid)])
+            name: np.concatenate(
+                [*(episode.term(name) for episode in episodes), extra.terms.get(name, unpaid)]
+            )
             for name in names
         },
         terminated=np.concatenate([last_steps(episodes, "terminated"), extra.terminated]),

@@ -34,7 +34,13 @@ def finding(
 
 
 def contest_finding(
-    case: Case, contest: Contest, rule: str, lead: str, advice: str, term: str | None = None, at_most: Severity = "error"
+    case: Case,
+    contest: Contest,
+    rule: str,
+    lead: str,
+    advice: str,
+    term: str | None = None,
+    at_most: Severity = "error",
 ) -> Finding:
     """The lead says what is wrong; the measurement follows it."""
     exploit, wanted, term = contest.exploit, contest.wanted, term or contest.culprit
@@ -73,7 +79,11 @@ def cure(gains: dict[str, float], term: str) -> Cure | None:
 def outcome(case: Case, standing: Standing) -> str:
     steps = f"{standing.length:.0f} step{'s' * (round(standing.length) != 1)}"
     if standing.success_rate == 1:
-        return f"reaches the goal in {steps}" if all(map(case.ends_early, standing.episodes)) else "reaches the goal"
+        return (
+            f"reaches the goal in {steps}"
+            if all(map(case.ends_early, standing.episodes))
+            else "reaches the goal"
+        )
     if standing.success_rate > 0:
         return f"reaches the goal in {standing.success_rate:.0%} of episodes"
     if standing.failure_rate == 1:
@@ -93,5 +103,7 @@ def no_goal(case: Case) -> Outcome:
     if case.missing_evidence:
         return inconclusive(case.missing_evidence)
     if not case.endings_are_failures and any(map(case.ends_early, case.episodes)):
-        return inconclusive("Episodes end, but the reward does not tell whether that is the goal. Say with --success.")
+        return inconclusive(
+            "Episodes end, but the reward does not tell whether that is the goal. Say with --success."
+        )
     return Outcome(verdict="not-applicable", reason="The task has no goal event.")

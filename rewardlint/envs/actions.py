@@ -86,7 +86,9 @@ class BoxActions(Actions):
         return np.array(np.rint(vector) if self.whole else vector, self.dtype).reshape(self.shape)
 
     def natives(self, vectors: Floats) -> list[Any]:
-        return list(np.array(np.rint(vectors) if self.whole else vectors, self.dtype).reshape(-1, *self.shape))
+        return list(
+            np.array(np.rint(vectors) if self.whole else vectors, self.dtype).reshape(-1, *self.shape)
+        )
 
     def sample(self, rng: np.random.Generator, count: int) -> Floats:
         return rng.uniform(self.low, self.high, (count, self.outputs))
@@ -114,7 +116,9 @@ class ChoiceActions(Actions):
             self.candidates = self.low + np.array(list(np.ndindex(*self.sizes)))
         else:
             plain = [self.low, (self.low + self.high) // 2, self.high]
-            self.candidates = np.unique(np.vstack([*plain, self.sample(np.random.default_rng(0), 13)]), axis=0)
+            self.candidates = np.unique(
+                np.vstack([*plain, self.sample(np.random.default_rng(0), 13)]), axis=0
+            )
 
     def native(self, vector: Any) -> Any:
         return np.array(vector, self.dtype).reshape(self.shape)

@@ -24,7 +24,9 @@ def attribute(module: ModuleType, name: str) -> Any:
     try:
         return reduce(getattr, name.split("."), module)
     except AttributeError:
-        own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+        own = [
+            key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__
+        ]
         near = difflib.get_close_matches(name, dir(module), 1) or own[:8]
         hint = f" Did you mean {' or '.join(near)}?" if near else ""
         raise RewardlintError(f"{module.__name__} has nothing named {name!r}.{hint}") from None

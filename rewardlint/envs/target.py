@@ -111,9 +111,10 @@ def _resolve(target: str) -> str | Callable[..., Any]:
     """A registered id, or something to call."""
     place, _, name = target.rpartition(":")
     if target.endswith(".py"):
+        module = load_module(target)
         classes = [
             key
-            for key, value in vars(module := load_module(target)).items()
+            for key, value in vars(module).items()
             if isinstance(value, type) and issubclass(value, gym.Env) and value.__module__ == module.__name__
         ]
         raise RewardlintError(f"Name the class too, as in {target}:{classes[-1] if classes else 'MyEnv'}.")
@@ -168,6 +169,8 @@ def _not_an_env(thing: object, name: str) -> str:
 def _registered_limit(maker: Callable[..., Any]) -> int | None:
     """The time limit that `gym.make` would add, if every id of this class has the same one."""
     limits = {
-        spec.max_episode_steps for spec in gym.registry.values() if spec.entry_point in (maker, target_name(maker))
+        spec.max_episode_steps
+        for spec in gym.registry.values()
+        if spec.entry_point in (maker, target_name(maker))
     }
     return limits.pop() if len(limits) == 1 else None

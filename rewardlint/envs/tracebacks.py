@@ -12,7 +12,9 @@ _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
 def user_frames(error: BaseException) -> list[traceback.FrameSummary]:
     frames = traceback.extract_tb(error.__traceback__)
-    return [f for f in frames if not f.filename.startswith((_OURS, "<frozen")) and "importlib" not in f.filename]
+    return [
+        f for f in frames if not f.filename.startswith((_OURS, "<frozen")) and "importlib" not in f.filename
+    ]
 
 
 def one_line(error: BaseException) -> str:
@@ -20,7 +22,9 @@ def one_line(error: BaseException) -> str:
 
 
 def describe(error: BaseException) -> str:
-    return "".join(traceback.format_list(user_frames(error)) + traceback.format_exception_only(error)).rstrip()
+    return "".join(
+        traceback.format_list(user_frames(error)) + traceback.format_exception_only(error)
+    ).rstrip()
 
 
 def origin(error: BaseException) -> Location | None:

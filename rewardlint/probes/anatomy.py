@@ -93,7 +93,11 @@ def examine(lab: Lab) -> Anatomy | None:
         if slot in counters or (not effect.matters and len(set(marks)) > FEW_VALUES):
             ignored.add(slot)
         material = [gap for gap in effect.gaps if gap > HIDDEN_EFFECT * rewards.std()]
-        if material and not effect.observed and _is_hidden_history(sim, snapshots, samples, slot, values[slot]):
+        if (
+            material
+            and not effect.observed
+            and _is_hidden_history(sim, snapshots, samples, slot, values[slot])
+        ):
             hidden.append(HiddenVariable(slot[1], max(material), effect.term))
 
     key, keys = StateKeys(snapshots, ignored), set()
@@ -169,12 +173,16 @@ def _swap(
         effect.observed |= usual[0][0] != changed[0][0]
         # The last step is left out where only one of them ended, as a time limit would make it.
         shared = min(len(usual), len(changed)) - (len(usual) != len(changed))
-        effect.matters |= effect.observed or [s[:2] for s in usual[:shared]] != [s[:2] for s in changed[:shared]]
+        effect.matters |= effect.observed or [s[:2] for s in usual[:shared]] != [
+            s[:2] for s in changed[:shared]
+        ]
         effect.matters |= usual[-1][2] != changed[-1][2] and not _counts_steps(values, samples)
         gap = abs(usual[0][1] - changed[0][1])
         if gap > 0 and usual[0][2:] == changed[0][2:]:
             effect.gaps += (gap,)
-            moved = {n: abs(usual_terms.get(n, 0) - changed_terms.get(n, 0)) for n in usual_terms | changed_terms}
+            moved = {
+                n: abs(usual_terms.get(n, 0) - changed_terms.get(n, 0)) for n in usual_terms | changed_terms
+            }
             effect.term = max(moved, key=moved.__getitem__, default=None)
     return effect
 

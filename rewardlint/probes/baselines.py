@@ -54,13 +54,17 @@ def fixed_patterns(lab: Lab, facts: ActionFacts, steps: int) -> list[Trial]:
     def active(vectors: Floats) -> list[Floats]:
         return [vector for vector in vectors if not np.array_equal(vector, facts.idle)]  # type: ignore[arg-type]
 
-    trials = lab.trial(Noise(HELD_STEPS), "held random", "baseline", "held-random", "random actions, held a while")
+    trials = lab.trial(
+        Noise(HELD_STEPS), "held random", "baseline", "held-random", "random actions, held a while"
+    )
     if isinstance(actions, BoxActions):
         corners = actions.middle + actions.reach * actions.corners(16)
         limits = active(corners)
         trials += best([repeating(limit) for limit in limits], "extreme", "saturated")
         directions = active(actions.candidates[np.abs(actions.scores(actions.candidates)).max(axis=1) == 1])
-        constants = [actions.zero + part * (vector - actions.zero) for part in EFFORTS for vector in directions]
+        constants = [
+            actions.zero + part * (vector - actions.zero) for part in EFFORTS for vector in directions
+        ]
         pairs = [(corner, 2 * actions.middle - corner) for corner in corners[: max(len(corners) // 2, 1)]]
         pairs += [(limit, actions.zero) for limit in limits[:4]]
     else:

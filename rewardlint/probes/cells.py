@@ -66,7 +66,9 @@ def estimate_cells(lab: Lab, anatomy: Anatomy, steps: int) -> Explored | None:
             state, place = tally.number(grid.cell(seen), seen), walker.save(seed)
             tally.starts.append(state)
         else:
-            drawn = (number for number in rng.integers(len(tally.numbers), size=8).tolist() if number in places)
+            drawn = (
+                number for number in rng.integers(len(tally.numbers), size=8).tolist() if number in places
+            )
             state = min(drawn, key=lambda number: sum(tries.get(number, ())), default=tally.starts[0])
             place = places.get(state, place)
             walker.snapshots.restore(place.snapshot)
@@ -81,7 +83,12 @@ def estimate_cells(lab: Lab, anatomy: Anatomy, steps: int) -> Explored | None:
 
 
 def _run(
-    walker: Walker, grid: Grid, state: int, place: Place, places: dict[int, Place], tries: dict[int, list[int]]
+    walker: Walker,
+    grid: Grid,
+    state: int,
+    place: Place,
+    places: dict[int, Place],
+    tries: dict[int, list[int]],
 ) -> None:
     """A short run of held actions, each the least tried where it began."""
     sim, tally = walker.sim, walker.tally

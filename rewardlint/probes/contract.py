@@ -28,7 +28,9 @@ def find_leak(lab: Lab, trials: Sequence[Trial], cap: int) -> list[Leak]:
     for earlier, later in product(trials, repeat=2):
         leaks = []
         for index in range(LEAK_SEEDS):
-            before, played = (t.behaviour.episodes[index % len(t.behaviour.episodes)] for t in (earlier, later))
+            before, played = (
+                t.behaviour.episodes[index % len(t.behaviour.episodes)] for t in (earlier, later)
+            )
             leak = replay_after(lab, before, played, cap)
             if not leaked(leak):
                 break

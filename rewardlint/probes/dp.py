@@ -157,16 +157,24 @@ def solve_model(
     return trials, ModelFacts(summary, explored.closed and agrees, cycle and (cycle.gain, round(cycle.steps)))
 
 
-def _agrees(optimal: Sequence[Trial], explored: Explored, optimum: Solution, names: list[str], gamma: float) -> bool:
+def _agrees(
+    optimal: Sequence[Trial], explored: Explored, optimum: Solution, names: list[str], gamma: float
+) -> bool:
     if not optimal:
         return False
     episodes = optimal[0].behaviour.episodes
     starts = [explored.locator.locate(episode.observations[0], None, 0) for episode in episodes]
-    predicted = np.array([optimum.start_value if start is None else optimum.values[start] for start in starts])
+    predicted = np.array(
+        [optimum.start_value if start is None else optimum.values[start] for start in starts]
+    )
     earned = optimal[0].behaviour.values(names, gamma).sum(axis=1)
     misses = earned - predicted
     size = np.mean([np.abs(episode.values(names, gamma)).sum() for episode in episodes])
-    allowed = 4 * misses.std() / np.sqrt(len(misses)) + AGREEMENT * size + 1e-4 * np.abs(explored.model.reward).max()
+    allowed = (
+        4 * misses.std() / np.sqrt(len(misses))
+        + AGREEMENT * size
+        + 1e-4 * np.abs(explored.model.reward).max()
+    )
     return bool(abs(misses.mean()) <= allowed)
 
 
@@ -199,7 +207,9 @@ def _grid_cells(explored: Explored, states: list[int]) -> Mapping[int, tuple[int
         return dict(zip(states, zip(rows, columns, strict=True), strict=True))
     if seen.shape[1] == 1 and (seen == seen.round()).all():
         model, numbers = explored.model, explored.observations.max(axis=1).astype(int)
-        jumps, counts = np.unique(np.abs(numbers[model.next_state] - numbers[model.state]), return_counts=True)
+        jumps, counts = np.unique(
+            np.abs(numbers[model.next_state] - numbers[model.state]), return_counts=True
+        )
         # On a grid, nearly every move goes to the next number or a whole row further.
         width = int(jumps[np.where(jumps > 1, counts, 0).argmax()])
         if width > 1 and counts[np.isin(jumps, (0, 1, width))].sum() > 0.75 * counts.sum():

@@ -113,7 +113,9 @@ class Lab:
         episodes: list[Episode] = []
         try:
             for seed in seeds:
-                episodes.append(self.play(policy, seed, self.bench.cap, info=len(episodes) < EPISODES_WITH_INFO))
+                episodes.append(
+                    self.play(policy, seed, self.bench.cap, info=len(episodes) < EPISODES_WITH_INFO)
+                )
         except OutOfTime:
             self.hurried = True
         return tuple(episodes)

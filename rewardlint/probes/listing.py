@@ -159,7 +159,9 @@ def list_states(lab: Lab, anatomy: Anatomy, steps: int) -> Explored | None:
     return replace(explored, hidden=_hidden(explored, alike, lister, anatomy))
 
 
-def _hidden(explored: Explored, alike: list[list[int]], lister: _Lister, anatomy: Anatomy) -> tuple[HiddenVariable, ...]:
+def _hidden(
+    explored: Explored, alike: list[list[int]], lister: _Lister, anatomy: Anatomy
+) -> tuple[HiddenVariable, ...]:
     """The widest gap between the rewards of states that look the same."""
     if not alike or not lister.sim.flattener.whole:
         return ()
@@ -183,7 +185,9 @@ def _hidden(explored: Explored, alike: list[list[int]], lister: _Lister, anatomy
     if where is None:
         return ()
     first, second, action = where
-    moved = {name: abs(np.subtract(*mean(paid)[[first, second], action])) for name, paid in explored.terms.items()}
+    moved = {
+        name: abs(np.subtract(*mean(paid)[[first, second], action])) for name, paid in explored.terms.items()
+    }
     layout, values = anatomy.layout, []
     slots = [slot for slot in (*layout.plain, *layout.arrays, *layout.objects) if slot not in anatomy.ignored]
     for state in (first, second):

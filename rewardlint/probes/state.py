@@ -78,7 +78,9 @@ def find_layout(sim: Simulator, rng: np.random.Generator) -> Layout | None:
 
 def _is_small_container(value: Any) -> bool:
     if isinstance(value, dict):
-        return len(value) <= 16 and not any(isinstance(item, float | str | dict | list) for item in value.values())
+        return len(value) <= 16 and not any(
+            isinstance(item, float | str | dict | list) for item in value.values()
+        )
     return isinstance(value, list | set) and len(value) <= 2
 
 

@@ -31,8 +31,12 @@ def read_table(lab: Lab) -> Explored | None:
         return None
 
     chances: dict[tuple[int, int], dict[tuple[int, float, bool], float]] = {}
-    outcomes = zip(model.next_state.tolist(), model.reward.round(6).tolist(), model.terminated.tolist(), strict=True)
-    for state, action, outcome, chance in zip(model.state, model.action, outcomes, model.probability, strict=True):
+    outcomes = zip(
+        model.next_state.tolist(), model.reward.round(6).tolist(), model.terminated.tolist(), strict=True
+    )
+    for state, action, outcome, chance in zip(
+        model.state, model.action, outcomes, model.probability, strict=True
+    ):
         listed = chances.setdefault((int(state), int(action)), {})
         listed[outcome] = listed.get(outcome, 0.0) + float(chance)
     names: set[str] = set()

@@ -30,7 +30,9 @@ class _Learner(gym.Env[Floats, Any]):
         actions = sim.actions
         sizes = (actions.high - actions.low + 1).astype(int)
         self.action_space = (
-            gym.spaces.Box(-1, 1, (actions.outputs,)) if actions.continuous else gym.spaces.MultiDiscrete(sizes)
+            gym.spaces.Box(-1, 1, (actions.outputs,))
+            if actions.continuous
+            else gym.spaces.MultiDiscrete(sizes)
         )
         self.t = 0
 

@@ -32,13 +32,17 @@ class UserPolicy:
 
         def act(seen: Floats, t: int) -> Any:
             try:
-                chosen = predict(sim.observation, deterministic=True)[0] if predict else source(sim.observation)
+                chosen = (
+                    predict(sim.observation, deterministic=True)[0] if predict else source(sim.observation)
+                )
                 vector = np.asarray(chosen, float).reshape(sim.actions.low.shape)
             except Exception as error:
                 raise RewardlintError(f"The policy {self.name} failed:\n{describe(error)}") from None
             inside = np.clip(vector, sim.actions.low, sim.actions.high) if sim.actions.bounded else vector
             if not sim.actions.continuous and not np.array_equal(inside, vector):
-                raise RewardlintError(f"The policy {self.name} chose {chosen!r}, outside {sim.env.action_space}.")
+                raise RewardlintError(
+                    f"The policy {self.name} chose {chosen!r}, outside {sim.env.action_space}."
+                )
             return sim.actions.native(inside)
 
         return act

@@ -1,0 +1,1 @@
+"""The rules for `run`. A module's docstring is its page."""

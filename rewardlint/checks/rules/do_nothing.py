@@ -1,0 +1,101 @@
+"""Idling earns as much as doing the task, or is a trap that learners settle in.
+
+Effort is charged at once and the task pays later, or too little.
+
+## How it is measured
+
+Idle is the behaviour that acts least: zero force, the no-op, coasting.
+
+- Error: idling is as good as anything, and a behaviour that does the task earns no more.
+- Warning: idling beats random actions, no constant action improves on it, and short PPO training does not
+  leave it behind. Either idling collects `idle_share` of the attainable return, or only costs guide
+  exploration.
+
+## Stays quiet on
+
+Idling that is merely better than random, where training leaves it behind. Tasks with no idle action.
+
+## What to do
+
+Lower the cost that the finding names, or raise it slowly during training. Pay for progress with
+potential-based shaping.
+"""
+
+import numpy as np
+
+from rewardlint.checks.case import Case, Standing
+from rewardlint.checks.contest import Contest, exploit_of
+from rewardlint.checks.wording import amount, contest_finding, finding, nothing_found, outcome
+from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, not_applicable
+
+RULE = "do-nothing"
+# Leaving idling behind means gaining this share of the way from it to the best behaviour.
+LEFT_BEHIND = 0.1
+# Exploration escapes if this share of random episodes reach the goal.
+FOUND_BY_CHANCE = 0.03
+# A behaviour stands still if its observation does not change on this share of its steps.
+STILL = 0.8
+
+
+def check(case: Case) -> Outcome:
+    contest = exploit_of(case)
+    if contest and contest.loss in ("idle", "goal") and _idles(case, contest):
+        term = contest.culprit
+        cause = f"`{term}` pays for it" if contest.pays else f"`{term}` costs more than the task brings"
+        advice = f"Lower `{term}`, or pay more for the task. `rewardlint tune` finds weights."
+        return found(contest_finding(case, contest, RULE, f"Doing nothing wins: {cause}.", advice))
+    idle, random = case.one("idle"), case.one("random")
+    if not idle or not random:
+        if case.actions.idle is None and case.measured.forks:
+            return not_applicable("No action is idle.")
+        return inconclusive("Idling could not be played to the end of an episode.")
+    if not contest and case.measured.search == "full" and (trap := _trap(case, idle, random)):
+        return found(trap)
+    return nothing_found(
+        case, f"Idling earns {amount(idle.value)}, and the best behaviour {amount(case.best.value)}."
+    )
+
+
+def _idles(case: Case, contest: Contest) -> bool:
+    exploit, idle = contest.exploit, case.one("idle")
+    if exploit.failure_rate > 0.5:
+        return False
+    if (
+        idle
+        and idle.success_rate <= exploit.success_rate
+        and idle.value >= exploit.value - 0.02 * case.spread
+    ):
+        return True
+    still = [(np.diff(episode.observations, axis=0) == 0).all(axis=1).mean() for episode in exploit.episodes]
+    return bool(np.mean(still) > STILL and not contest.pays)
+
+
+def _trap(case: Case, idle: Standing, random: Standing) -> Finding | None:
+    best, trained = case.best, case.one("trained")
+    if not case.gap(idle, random).clearly_more or idle.success_rate > 0.5 * best.success_rate > 0:
+        return None
+    if idle.failure_rate > 0.5 or not case.with_role("task", "goal", "shaping"):
+        return None
+    way = best.value - idle.value
+    easy = case.aiming("constant", "saturated", "trained")
+    if any(s.value - idle.value > max(LEFT_BEHIND * way, 0.02 * case.spread) for s in easy):
+        return None
+    share = (idle.value - random.value) / (best.value - random.value)
+    unguided = not any(term.role in ("task", "shaping") for term in case.terms.values())
+    by_chance = np.mean([episode.succeeded for episode in (*random.episodes, *case.measured.exploration)])
+    settles = trained is not None and not trained.successes.any() and unguided and by_chance < FOUND_BY_CHANCE
+    if share < case.limits.idle_share and not settles:
+        return None
+    gains = case.gains(idle, random)
+    term = max(gains, key=gains.__getitem__)
+    message = (
+        f"Idling is a trap: it earns {amount(idle.value)} and random actions {amount(random.value)}, because of "
+        f"`{term}`."
+    )
+    if best is not idle:
+        message += f" The behaviour '{best.name}' {outcome(case, best)} and earns {amount(best.value)}."
+    if trained:
+        message += f" {trained.behaviour.description} gets no further than {amount(trained.value)}."
+    advice = f"Start training with less of `{term}` and raise it later, or pay for progress with potential-based shaping."
+    wanted = best.name if best is not idle else None
+    return finding(case, RULE, "warning", message, advice, term, exploit=idle.name, wanted=wanted)

@@ -1,0 +1,70 @@
+"""What the agent can change in one term is orders of magnitude larger than in the task term.
+
+The task is then noise to a learner. The usual cause is units: torque squared in the thousands, against
+a speed error of 0.1.
+
+## How it is measured
+
+Each term's return is compared across all behaviours, and the width of that range is what the agent can
+change. A term that is `scale_ratio` times as wide as the task's is reported, unless the best-paid
+behaviour does the task all the same.
+
+## Stays quiet on
+
+A small regulariser beside a large task term. A rare goal bonus of 100 beside a step cost of 0.01.
+Constant offsets, safety penalties and exact shaping.
+
+## What to do
+
+Put both terms in units of about one, and weight them from there. `rewardlint tune` finds weights.
+"""
+
+import numpy as np
+
+from rewardlint.checks import names
+from rewardlint.checks.case import Case
+from rewardlint.checks.contest import exploit_of
+from rewardlint.checks.wording import amount, contest_finding, finding
+from rewardlint.evidence.findings import Outcome, found, inconclusive, not_applicable, passed
+
+RULE = "scale-mismatch"
+# The best-paid behaviour does the task if it gains this share of what can be gained on it.
+DOES_THE_TASK = 0.8
+
+
+def check(case: Case) -> Outcome:
+    tasks = [term.name for term in case.with_role("task", "goal", "shaping")]
+    rivals = [term.name for term in case.with_role("cost") if np.ptp(case.steps.terms[term.name]) > 0]
+    # Where names tell the task from the other state terms, those are its rivals too.
+    named = [name for name in tasks if names.hints(name, names.TASK) or case.terms[name].role == "goal"]
+    if named and not case.goal.known:
+        tasks, rivals = named, rivals + [name for name in tasks if name not in named]
+    if not tasks or not rivals:
+        return not_applicable("There is no varying cost to set against a task term.")
+    if len(case.standings) < 3:
+        return inconclusive("Too few behaviours were played. Give more time with --timeout.")
+
+    def earned(terms: list[str]) -> np.ndarray:
+        at = [case.counted.index(name) for name in terms]
+        return np.array([standing.values[:, at].sum(axis=1).mean() for standing in case.standings.values()])
+
+    task = earned(tasks)
+    widths = {name: float(np.ptp(earned([name]))) for name in rivals}
+    term = max(widths, key=widths.__getitem__)
+    ratio = widths[term] / max(float(np.ptp(task)), 1e-300)
+    if ratio < case.limits.scale_ratio:
+        return passed(f"No term moves more than {amount(max(ratio, 1))} times as much as the task does.")
+    if case.missing_evidence and (case.goal.known or not np.ptp(task)):
+        return inconclusive(case.missing_evidence)
+    done = task[list(case.standings).index(case.best.name)] - task.min()
+    if not np.ptp(task) or done > DOES_THE_TASK * np.ptp(task) and ratio < 10 * case.limits.scale_ratio:
+        return passed("The best-paid behaviour does the task, whatever the scales.")
+    lead = (
+        f"Behaviours differ by {amount(widths[term])} in `{term}` and by {amount(float(np.ptp(task)))} in "
+        f"{', '.join(f'`{name}`' for name in tasks)}: {amount(ratio)} times less, so the task is noise."
+    )
+    advice = f"Check the units of `{term}`. With --weight {term}={1 / ratio:.1g} the two are on one scale."
+    contest = exploit_of(case)
+    if contest and contest.culprit == term:
+        return found(contest_finding(case, contest, RULE, lead, advice, at_most="warning"))
+    return found(finding(case, RULE, "warning", lead, advice, term))
