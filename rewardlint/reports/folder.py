@@ -17,7 +17,7 @@ REPORT_FILES = ("report.html", "report.json", "summary.csv", "episodes.csv", "st
 OPENING_BYTES = 2048
 OPENINGS = {
     ".html": re.compile(rb'<meta name="generator" content="rewardlint'),
-    ".json": re.compile(rb'\A\{\s*"schema": ?\d+,\s*"(version|target|rule)":'),
+    ".json": re.compile(rb'\A\{\s*"schema": ?\d+,\s*"(version|finding)":'),
     ".csv": re.compile(rb"\A(%b)" % "|".join(map(",".join, HEADERS)).encode()),
 }
 

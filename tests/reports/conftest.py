@@ -126,7 +126,7 @@ class Samples:
             "attachments": Attachments(
                 behaviours,
                 frames=dict.fromkeys((pace, "finish"), (picture.getvalue(),) * 3),
-                witnesses={finding.witness: '{"schema": 1, "rule": "reward-loop"}'},
+                witnesses={finding.witness: '{"schema": 1, "finding": {}}'},
             ),
         }
         return Result(**fields | changes)
