@@ -46,9 +46,8 @@ def score(labels: Path, only: list[str]) -> None:
         holds = on_task and not errors and not result.problems
         held += holds
         goal = "-" if best.success_rate is None else f"{best.success_rate:.0%}"
-        print(
-            f"{case['name']:22} {tuning.rounds:6} {errors:6} {goal:>5} {'yes' if holds else 'no':>5}  {tuning.weights}"
-        )
+        figures = f"{tuning.rounds:6} {errors:6} {goal:>5} {'yes' if holds else 'no':>5}"
+        print(f"{case['name']:22} {figures}  {tuning.weights}")
     print(f"{held} of {len(cases)} repaired")
 
 

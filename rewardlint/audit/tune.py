@@ -184,6 +184,10 @@ class Tuner:
             )
             remedy = "Mask the actions that cause it, or give a policy that keeps the limit with --policy."
             obstacles.append(Obstacle(reason=reason, remedy=remedy))
+        if len(self.terms) == 1:
+            reason = "The reward could not be split into terms, and one weight changes no ranking."
+            remedy = 'If it has several parts, list them in info["reward_terms"].'
+            obstacles.append(Obstacle(reason=reason, remedy=remedy))
         if not obstacles:
             reason = "Under the weights that remove the exploits, the best-paid behaviour gives up the task."
             remedy = "Add a term that pays for the task itself, or give a policy that does it with --policy."
