@@ -6,7 +6,7 @@ from rewardlint.evidence.findings import Verdict
 from rewardlint.evidence.report import BehaviourSummary, Result
 from rewardlint.evidence.terms import Term
 
-VERDICT_ORDER = ("failed", "inconclusive", "ignored", "passed", "not-applicable")
+VERDICT_ORDER: tuple[Verdict, ...] = ("failed", "inconclusive", "ignored", "passed", "not-applicable")
 
 
 def ranked_behaviours(result: Result) -> list[BehaviourSummary]:

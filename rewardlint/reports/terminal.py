@@ -14,15 +14,15 @@ from rewardlint.reports.wording import (
     cure_sentence,
     place,
     replay_command,
+    rules_by_reason,
     run_facts,
+    status_tone,
     status_word,
     tally,
     worst_first,
 )
 
 GUTTER_STYLE = "bold blue"
-# The others are listed by name alone: a finding explains a failure, and a pass needs no excuse.
-EXPLAINED_VERDICTS = ("inconclusive", "ignored")
 
 
 def print_report(report: ReportData, console: Console, out: Path | None = None) -> None:
@@ -33,7 +33,7 @@ def print_report(report: ReportData, console: Console, out: Path | None = None) 
             console.print()
         for result in report.results:
             word = status_word(result, report.fail_on)
-            label = Text(f"{word.capitalize()} ", STYLES[word])
+            label = Text(f"{word.capitalize()} ", STYLES[status_tone(result, report.fail_on)])
             print_paragraph(console, plain(f"{result.target}: {tally(result)}"), label, indent=0)
         if out is not None:
             console.print(plain(f"Report: {out / 'report.html'}"), soft_wrap=True)
@@ -113,10 +113,6 @@ def print_rules(console: Console, result: Result) -> None:
     for verdict in VERDICT_ORDER:
         label = status(verdict)
         label.align("left", len("not-applicable") + 2)
-        by_reason: dict[str, list[str]] = {}
-        for rule in (rule for rule, its_verdict in result.rules.items() if its_verdict == verdict):
-            reason = result.reasons.get(rule, "") if verdict in EXPLAINED_VERDICTS else ""
-            by_reason.setdefault(reason, []).append(rule)
-        for reason, rules in by_reason.items():
+        for reason, rules in rules_by_reason(result, verdict).items():
             names = plain(", ".join(rules))
             print_paragraph(console, names + prose(f": {reason}", "dim") if reason else names, label)

@@ -28,7 +28,7 @@ from rewardlint.reports.ranking import (
     valued_terms,
 )
 from rewardlint.reports.training import early_and_late
-from rewardlint.reports.wording import counted, number, percent, short_place
+from rewardlint.reports.wording import ROUNDING, counted, number, percent, short_place
 
 # A term's name is stacked over its column in lines of about this many characters.
 HEADER_WIDTH = 9
@@ -48,7 +48,8 @@ def print_behaviours(console: Console, result: Result) -> None:
     name_width = min(name_width, int(console.width * NAME_PART))
     columns = outcome_columns(behaviours)
     room = console.width - INDENT - name_width - width_of(columns)
-    columns += term_columns(behaviours, valued_terms(result), room)
+    if len(result.terms) != 1 or len(valued_terms(result)) > 1:
+        columns += term_columns(behaviours, valued_terms(result), room)
 
     table = new_table("behaviour", *(header for header, _ in columns), numeric=range(1, len(columns) + 1))
     table.columns[0].max_width = name_width
@@ -57,9 +58,9 @@ def print_behaviours(console: Console, result: Result) -> None:
         name = plain(behaviour.name, STYLES.get(parts.get(behaviour.name, ""), ""))
         figures = (Text(cells[row], "bold" if header == "value" else "") for header, cells in columns)
         table.add_row(name, *figures)
-    print_heading(console, "Behaviours", "(best paid first)")
+    print_heading(console, "Behaviours", "(best paid first; the terms add up to the value)")
     print_indented(console, table)
-    legend = "return: an episode's plain sum. value: the discounted sum that a learner maximises, by term."
+    legend = "return: an episode's plain sum. value: the discounted sum that a learner maximises."
     if shaping := exact_shaping(result):
         legend += f" It leaves out exact shaping ({', '.join(shaping)}), which changes no ranking."
     print_paragraph(console, prose(legend, "dim"))
@@ -114,7 +115,7 @@ def print_terms(console: Console, result: Result) -> None:
     table = new_table("term", "role", "share", "typical", "from", numeric=range(2, 4))
     for term in terms_by_share(result):
         table.add_row(plain(term.name, "cyan"), *map(plain, term_cells(term)))
-    if result.unexplained:
+    if (result.unexplained or 0) > ROUNDING:
         table.add_row(plain("unexplained", "yellow"), "", percent(result.unexplained))
     print_heading(console, "Terms")
     print_indented(console, table)

@@ -6,10 +6,14 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
-from rewardlint.evidence.findings import SEVERITY_RANK, Cure, Finding
+from rewardlint.evidence.findings import SEVERITY_RANK, Cure, Finding, Verdict
 from rewardlint.evidence.report import FailOn, Result, exit_status
 
 UNKNOWN = "-"
+# Terms that leave less of the reward than this unexplained differ from it only by rounding.
+ROUNDING = 1e-6
+# The others are listed by name alone: a finding explains a failure, and a pass needs no excuse.
+EXPLAINED_VERDICTS = ("inconclusive", "ignored")
 # Characters that drive a terminal, reorder text, or cannot be written in XML or UTF-8.
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 BACKTICKED = re.compile(r"`([^`\n]+)`")
@@ -102,6 +106,15 @@ def open_rules(result: Result) -> dict[str, str]:
     }
 
 
+def rules_by_reason(result: Result, verdict: Verdict) -> dict[str, list[str]]:
+    """The rules with this verdict. One missing piece of evidence often holds up several."""
+    grouped: dict[str, list[str]] = {}
+    for rule in (rule for rule, its_verdict in result.rules.items() if its_verdict == verdict):
+        reason = result.reasons.get(rule, "") if verdict in EXPLAINED_VERDICTS else ""
+        grouped.setdefault(reason, []).append(rule)
+    return grouped
+
+
 def rule_reason(result: Result, rule: str) -> str:
     """Why a rule has its verdict."""
     causes = [f"A symptom of {finding.rule}." for finding in result.findings if rule in finding.symptoms]
@@ -111,6 +124,13 @@ def rule_reason(result: Result, rule: str) -> str:
 
 def status_word(result: Result, fail_on: FailOn) -> str:
     return ("passed", "failed", "incomplete")[exit_status(result, fail_on)]
+
+
+def status_tone(result: Result, fail_on: FailOn) -> str:
+    """A pass with something left open is not shown in the colour of a clean one."""
+    word = status_word(result, fail_on)
+    has_doubts = open_rules(result) or any(finding.severity != "note" for finding in result.findings)
+    return "warning" if word == "passed" and has_doubts else word
 
 
 def tally(result: Result) -> str:
