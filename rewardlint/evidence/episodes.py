@@ -52,6 +52,10 @@ class Episode:
     def __len__(self) -> int:
         return len(self.rewards)
 
+    def __bool__(self) -> bool:
+        """An episode whose first step was faulty has no length, but it exists."""
+        return True
+
     @property
     def has_tail(self) -> bool:
         """A learner bootstraps past the last step."""
