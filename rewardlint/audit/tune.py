@@ -15,7 +15,14 @@ from rewardlint.evidence.findings import Finding
 from rewardlint.evidence.report import Result
 from rewardlint.evidence.terms import UNEXPLAINED
 from rewardlint.evidence.tuning import Limit, Obstacle, Rescored, Tuning, WeightChange
-from rewardlint.mdp.weights import LARGEST_FACTOR, SMALLEST_FACTOR, Demands, smallest_change
+from rewardlint.mdp.weights import (
+    LARGEST_FACTOR,
+    MARGIN,
+    SMALLEST_FACTOR,
+    Demands,
+    change_size,
+    smallest_change,
+)
 
 __all__ = ["Tuning", "tune_target"]
 
@@ -44,6 +51,7 @@ class Tuner:
         self.rounds: list[Round] = []
         self.demands: list[Demand] = []
         self.keeps: list[Floats] = []
+        self.eased = False
         result = self._lint(settings)
         self.terms = {term.name: term for term in result.terms}
         self.names = (*self.terms, UNEXPLAINED)
@@ -62,7 +70,7 @@ class Tuner:
             if obstacles := self._dead_ends(last):
                 return self._failure(obstacles)
             self._learn(last)
-            factors = self._solve() if self._has_faults(last) or last.loud else last.factors
+            factors = self._solve(self.demands) if self._has_faults(last) or last.loud else self._ease(last)
             if factors is None:
                 return self._failure(self._unresolved(last, "No weights put it behind the wanted behaviour"))
             # Warnings are worked on while there is a round left to confirm the result.
@@ -139,6 +147,9 @@ class Tuner:
 
     def _learn(self, last: Round) -> None:
         for finding in last.loud:
+            # A stated limit says how many violations are fine.
+            if finding.rule == "soft-constraint" and self.limits.keys() >= set(finding.terms):
+                continue
             # Turned once only: a sign that is wrong both ways is not the fault.
             if finding.rule == "wrong-sign" and finding.terms and finding.terms[0] in self.terms:
                 self.signs[self.names.index(finding.terms[0])] = -1
@@ -152,14 +163,14 @@ class Tuner:
         if not self.limits:
             self.keeps += last.rankings_to_keep()
 
-    def _solve(self) -> Floats | None:
+    def _solve(self, every: list[Demand]) -> Floats | None:
         """Factors that meet every demand or, failing that, the needed ones."""
         fixed = [name not in self.terms or self._is_fixed(name) for name in self.names]
         lowest, highest = np.where(fixed, 1, SMALLEST_FACTOR), np.where(fixed, 1, LARGEST_FACTOR)
-        needed = [demand for demand in self.demands if demand.needed]
+        needed = [demand for demand in every if demand.needed]
         for demands, keeps in (
-            (self.demands, self.keeps),
-            (self.demands, []),
+            (every, self.keeps),
+            (every, []),
             (needed, self.keeps),
             (needed, []),
         ):
@@ -171,6 +182,18 @@ class Tuner:
             if (factors := smallest_change(Demands(wins, kept), blamed, lowest, highest)) is not None:
                 return np.array([_rounded(factor) for factor in factors * self.signs])
         return None
+
+    def _ease(self, clean: Round) -> Floats:
+        """With the exploit gone, a better wanted behaviour may turn up, which needs less of a change."""
+        if self.eased or clean is self.first:
+            return clean.factors
+        self.eased = True
+        eased = [demand.eased_by(clean.values(clean.best.name)) for demand in self.demands]
+        factors = self._solve(eased)
+        if factors is None or change_size(factors) > change_size(clean.factors) - np.log(MARGIN):
+            return clean.factors
+        self.demands = eased
+        return factors
 
     def _is_fixed(self, name: str) -> bool:
         term = self.terms[name]

@@ -1,7 +1,7 @@
 """One lint under trial weights, read as demands on the next weights."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,22 @@ class Demand:
     blamed: tuple[str, ...]
     # The repair fails without it. Others are met if they can be.
     needed: bool
+    # The wanted behaviour's own values, if a better one may take its place.
+    wanted: Floats | None = None
+
+    def unmet_at(self, factors: Floats) -> "Demand":
+        """A trap is a finding although the wanted behaviour wins. It must then win by more."""
+        paid = self.gains * factors
+        won, lost = paid[paid > 0].sum(), -paid[paid < 0].sum()
+        if not won > lost > 0:
+            return self
+        return replace(self, gains=np.where(paid < 0, self.gains * won / lost, self.gains), wanted=None)
+
+    def eased_by(self, rival: Floats) -> "Demand":
+        """A clumsy wanted behaviour asks for too large a change."""
+        if self.wanted is None or rival.sum() <= self.wanted.sum():
+            return self
+        return replace(self, gains=self.gains + rival - self.wanted, wanted=rival)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,14 +102,15 @@ class Round:
     def demands_of(self, finding: Finding) -> list[Demand]:
         if finding.rule in BEYOND_WEIGHTS:
             return []
-        rows = []
+        demands, needed = [], finding.severity == "error"
         if finding.rule in ABOUT_SIZE and finding.terms and finding.terms[0] in self.terms:
-            rows.append(self._sizes(finding.terms[0], constant=finding.rule == "survival-bonus"))
+            sizes = self._sizes(finding.terms[0], constant=finding.rule == "survival-bonus")
+            demands.append(Demand(sizes, finding.terms, needed))
         # An alive bonus pays both behaviours alike, so their ranking says nothing of its weight.
         compares = finding.wanted in self.behaviours and finding.exploit in self.behaviours
-        if compares and (finding.rule not in ABOUT_SIZE or finding.severity == "error"):
-            rows.append(self._gains(str(finding.wanted), str(finding.exploit)))
-        return [Demand(self._at_best_tied(row), finding.terms, finding.severity == "error") for row in rows]
+        if compares and (finding.rule not in ABOUT_SIZE or needed):
+            demands.append(self._beat(str(finding.wanted), str(finding.exploit), finding.terms, needed))
+        return [demand.unmet_at(self.factors) for demand in demands]
 
     def demands_of_limit(self, term: str, limit: float) -> list[Demand]:
         """The best behaviour within the limit must beat each one beyond it that now earns more."""
@@ -104,11 +121,11 @@ class Round:
         beyond = [
             each for each in self.result.behaviours if each not in within and each.value >= wanted.value
         ]
-        return [Demand(self._gains(wanted.name, each.name), (term,), needed=True) for each in beyond]
+        return [self._beat(wanted.name, each.name, (term,)) for each in beyond]
 
     def demand_for_goal(self) -> list[Demand]:
         champion = self._champion
-        return [Demand(self._gains(champion.name, self.best.name), (), needed=True)] if champion else []
+        return [self._beat(champion.name, self.best.name, ())] if champion else []
 
     def rankings_to_keep(self) -> list[Floats]:
         """So that curing one exploit does not crown another, the goal must stay ahead of what misses it."""
@@ -131,6 +148,9 @@ class Round:
         prompt = [each for each in reliable if self.goal_scores[each.name] >= good]
         return max(prompt, key=lambda behaviour: behaviour.value, default=None)
 
+    def _beat(self, wanted: str, other: str, blamed: tuple[str, ...], needed: bool = True) -> Demand:
+        return Demand(self._gains(wanted, other), blamed, needed, self.values(wanted))
+
     def _gains(self, wanted: str, other: str) -> Floats:
         gains = self.values(wanted) - self.values(other)
         return np.where(np.abs(gains) > NEGLIGIBLE * np.abs(self.values(wanted)), gains, 0.0)
@@ -143,8 +163,3 @@ class Round:
         column = table[:, self.terms.index(large)]
         sizes[self.terms.index(large)] = -(np.abs(column).max() if constant else np.ptp(column))
         return np.asarray(sizes)
-
-    def _at_best_tied(self, gains: Floats) -> Floats:
-        """A trap is a finding although the wanted behaviour wins. It must then win by more."""
-        won, lost = np.maximum(gains * self.factors, 0).sum(), np.maximum(-gains * self.factors, 0).sum()
-        return np.where(gains * self.factors < 0, gains * won / lost, gains) if won > lost > 0 else gains

@@ -18,7 +18,8 @@ from rewardlint.evidence.base import Floats
 
 # More addends than a written potential has, with room for a few wrong picks.
 MAX_FEATURES = 20
-# Only so many coordinates, those that move most with the term, are combined in pairs.
+# Only so many coordinates, those that move most with the term, are used, and are combined in pairs.
+MAX_DIMS = 48
 MAX_PAIRED = 16
 # A pick that removes less than this part of the squared residual is fitting noise.
 MIN_PROGRESS = 0.03
@@ -68,7 +69,7 @@ class FormulaSearch:
 
     def candidates(self) -> Iterator[list[Feature]]:
         """Formulas, the quickest to find first."""
-        dictionary = list(_dictionary(self._by_relevance()))
+        dictionary = list(_dictionary(self._by_relevance()[:MAX_DIMS]))
         picked = self._pick(dictionary)
         yield picked
         # Pairs can crowd out the functions of single coordinates that they resemble.
@@ -233,10 +234,9 @@ def _dictionary(dims: list[int]) -> Iterator[Feature]:
         if dim + 1 in dims:
             yield from (Feature(pair, _angle) for pair in ((dim, dim + 1), (dim + 1, dim)))
     # Vectors lie side by side in an observation. One that never moves, such as a goal, is found later.
-    for size in range(2, len(dims) + 1):
+    for size in sorted({2, 3, 4, max(len(dims), 2)}):
         blocks = [tuple(range(dim, dim + size)) for dim in dims if set(range(dim, dim + size)) <= set(dims)]
-        if size <= 4 or size == len(dims):
-            yield from (Feature(block, _norm) for block in blocks)
+        yield from (Feature(block, _norm) for block in blocks)
         if size <= MAX_GOAL_DIMS:
             for one, other in combinations(blocks, 2):
                 if not set(one) & set(other) and (set(one) <= set(paired) or set(other) <= set(paired)):

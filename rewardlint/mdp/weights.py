@@ -42,8 +42,13 @@ def smallest_change(demands: Demands, blamed: Bools, lowest: Floats, highest: Fl
     for choices in _terms_to_free(blamed, lowest < highest):
         found = [_cheapest(demands, free, lowest, highest) for free in choices]
         if solutions := [factors for factors in found if factors is not None]:
-            return min(solutions, key=lambda factors: np.abs(np.log(factors)).sum())
+            return min(solutions, key=change_size)
     return None
+
+
+def change_size(factors: Floats) -> float:
+    """Halving a weight and doubling it count alike."""
+    return float(np.abs(np.log(np.abs(factors))).sum())
 
 
 def _terms_to_free(blamed: Bools, movable: Bools) -> Iterator[list[Bools]]:

@@ -216,3 +216,16 @@ def test_repeating_observations_need_no_formula():
         fit_by_regression(before[:, None], after[:, None], values, episode < 0, episode, GAMMA).form
         == "exact"
     )
+
+
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@given(st.integers(0, 999), st.sampled_from([0, 1, 3, 500]), st.sampled_from([1, 2, 5, 120]), st.booleans())
+def test_noise_is_never_shaping(seed, rows, dims, coarse):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(rows + 1, dims)) * 10.0 ** rng.integers(-6, 7, dims) * (rng.random(dims) < 0.8)
+    points = np.sign(points) if coarse else points
+    values, ended = rng.normal(size=rows), rng.random(rows) < rng.choice([0, 0.1, 1])
+    fit = fit_by_regression(
+        points[:-1], points[1:], values, ended, np.arange(rows) // 50, rng.choice([0.5, 1])
+    )
+    assert fit.form == "none"
