@@ -4,8 +4,15 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from rewardlint.audit.settings import Ignore, Settings
+from rewardlint.checks.catalog import RULES
 from rewardlint.evidence.findings import SEVERITY_RANK, Finding
 from rewardlint.evidence.report import ReportData, Result
+
+# On their own, these rules never give more than a warning.
+WARNING_RULES = frozenset({
+    "term-mismatch", "stale-reward", "scale-mismatch", "soft-constraint", "survival-bonus",
+    "action-chatter", "sparse-reward", "hidden-state", "dead-term",
+})  # fmt: skip
 
 
 def applies_to(ignore: Ignore, target: str) -> bool:
@@ -14,51 +21,75 @@ def applies_to(ignore: Ignore, target: str) -> bool:
 
 def apply_ignores(result: Result, settings: Settings) -> tuple[Result, set[Ignore]]:
     """The result without what is unselected or ignored, and the ignores that made a difference."""
-    ignores = [ignore for ignore in settings.ignore if applies_to(ignore, result.target)]
-    used: set[Ignore] = set()
-    silenced: dict[str, str] = {}
-
-    def silence(rule: str, terms: Sequence[str], matters: bool) -> bool:
-        if settings.select and rule not in settings.select:
-            silenced[rule] = "Not selected."
-            return True
-        matches = [each for each in ignores if each.rule in (None, rule) and each.term in (None, *terms)]
-        if matches:
-            used.update(matches if matters else ())
-            silenced[rule] = matches[0].reason or "No reason was given."
-        return bool(matches)
-
-    findings, remarks = [], []
-    for finding in result.findings:
-        rules = (finding.rule, *finding.symptoms)
-        left = [rule for rule in rules if not silence(rule, finding.terms, matters=True)]
-        if left:
-            findings.append(_under(finding, left))
-        elif finding.terms and not settings.select and finding.rule in silenced:
-            terms = ", ".join(f"`{term}`" for term in finding.terms)
-            remarks.append(f"Ignored: {finding.rule} on {terms}. {silenced[finding.rule]}")
+    sieve = _Sieve(settings, result.target)
+    findings = [kept for finding in result.findings if (kept := sieve.sift(finding))]
     for rule, verdict in result.rules.items():
-        silence(rule, (), matters=verdict in ("failed", "inconclusive"))
+        sieve.stops(rule, (), matters=verdict in ("failed", "inconclusive"))
 
     standing = {rule for finding in findings for rule in (finding.rule, *finding.symptoms)}
-    reasons = {rule: why for rule, why in silenced.items() if rule in result.rules and rule not in standing}
+    reasons = {rule: why for rule, why in sieve.reasons.items() if rule in result.rules.keys() - standing}
     changes = {
         "findings": tuple(findings),
         "rules": result.rules | dict.fromkeys(reasons, "ignored"),
         "reasons": result.reasons | reasons,
-        "remarks": (*result.remarks, *remarks),
+        "remarks": (*result.remarks, *sieve.remarks),
     }
-    return result.model_copy(update=changes), used
+    return result.model_copy(update=changes), sieve.used
 
 
-def _under(finding: Finding, rules: Sequence[str]) -> Finding:
-    """The finding with only these of its rules. When its cause is left out, the first symptom heads it."""
+class _Sieve:
+    """Applies `select` and `ignore`, and keeps a record of what they took out."""
+
+    def __init__(self, settings: Settings, target: str) -> None:
+        self._selected = settings.select or RULES
+        self._ignores = [ignore for ignore in settings.ignore if applies_to(ignore, target)]
+        self.used: set[Ignore] = set()
+        # By rule: why it was left out.
+        self.reasons: dict[str, str] = {}
+        self.remarks: list[str] = []
+
+    def stops(self, rule: str, terms: Sequence[str], matters: bool = True) -> bool:
+        matches = [
+            each for each in self._ignores if each.rule in (None, rule) and each.term in (None, *terms)
+        ]
+        if matches:
+            self.used.update(matches if matters else ())
+            self.reasons[rule] = matches[0].reason or "No reason was given."
+        elif rule not in self._selected:
+            self.reasons[rule] = "Not selected."
+        return bool(matches) or rule not in self._selected
+
+    def sift(self, finding: Finding) -> Finding | None:
+        cause = finding.rule
+        left = [rule for rule in (cause, *finding.symptoms) if not self.stops(rule, finding.terms)]
+        if cause in left:
+            return finding.model_copy(update={"symptoms": tuple(left[1:])})
+        # To ignore a cause is to accept its symptoms, unless one is graver than the cause can be alone.
+        outgrown = finding.severity == "error" and cause in WARNING_RULES
+        if left and (outgrown or cause not in self._selected):
+            return _under_symptoms(finding, left)
+        if cause in self._selected:
+            terms = " on " + ", ".join(f"`{term}`" for term in finding.terms) if finding.terms else ""
+            symptoms = f", and with it {', '.join(left)}" if left else ""
+            self.remarks.append(
+                f"Ignored: {finding.severity} {cause}{terms}{symptoms}. {self.reasons[cause]}"
+            )
+            self.reasons |= dict.fromkeys(left, f"It fails as a symptom of {cause}, which is ignored.")
+        return None
+
+
+def _under_symptoms(finding: Finding, rules: Sequence[str]) -> Finding:
     head, *symptoms = rules
-    if head == finding.rule:
-        return finding.model_copy(update={"symptoms": tuple(symptoms)})
     why = f"Its cause, {finding.rule}, is left out, but this also fails {', '.join(rules)}."
-    changes = {"rule": head, "symptoms": tuple(symptoms), "message": f"{finding.message} {why}"}
-    return finding.model_copy(update=changes)
+    severity = "warning" if WARNING_RULES.issuperset(rules) else finding.severity
+    return finding.model_copy(
+        update={
+            "rule": head,
+            "symptoms": tuple(symptoms),
+            "severity": severity,
+            "message": f"{finding.message} {why}",
+        }
+    )
 
 
 def report_unused(result: Result, unused: Sequence[Ignore]) -> Result:

@@ -60,8 +60,8 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def rewardlint(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+        bool | None, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = None,
 ) -> None:
     """Find what a Gymnasium environment's reward really pays for, before you train on it.
 
@@ -140,10 +140,6 @@ def diff(
 @command()
 def explain(rule: Annotated[str | None, typer.Argument(metavar="RULE")] = None, **given: Any) -> int:
     """Show a rule's page; with no rule, list them all."""
-    from rewardlint.cli.explain import print_rule, print_rules
+    from rewardlint.cli.explain import print_explanation
 
-    if rule is None:
-        print_rules()
-    else:
-        print_rule(rule)
-    return 0
+    return print_explanation(rule)

@@ -1,6 +1,8 @@
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -8,8 +10,9 @@ import pytest
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    """An empty project as the current folder."""
+    """A project that holds only corridor.py, as the current folder."""
     (tmp_path / ".git").mkdir()
+    shutil.copy(Path(__file__).with_name("corridor.py"), tmp_path)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 

@@ -54,16 +54,34 @@ def test_ignoring_one_term_leaves_the_rule_failed_on_another():
     assert (gated.findings, gated.rules["reward-loop"]) == ((other,), "failed")
 
 
-@pytest.mark.parametrize("values", [{"ignore": "reward-loop"}, {"select": "do-nothing,goal-mismatch"}])
-def test_leaving_out_a_cause_keeps_its_symptoms(values):
-    report = gate(result(EXPLAINING), **values)
+def test_ignoring_a_cause_accepts_its_symptoms_and_says_so():
+    report = gate(result(EXPLAINING), ignore=ignore(rule="reward-loop"))
+    (gated,) = report.results
+    assert (report.exit_status, gated.rules["do-nothing"]) == (0, "ignored")
+    assert "symptom of reward-loop" in gated.reasons["do-nothing"]
+    assert gated.remarks == (
+        "Ignored: error reward-loop on `closer`, and with it do-nothing, goal-mismatch. On purpose.",
+    )
+
+
+@pytest.mark.parametrize("values", [{"ignore": "scale-mismatch"}, {"select": "do-nothing,goal-mismatch"}])
+def test_neither_a_tolerated_warning_nor_an_unselected_cause_hides_an_error(values):
+    report = gate(result(EXPLAINING.model_copy(update={"rule": "scale-mismatch"})), **values)
     (finding,) = report.results[0].findings
     assert (finding.rule, finding.symptoms, report.exit_status) == ("do-nothing", ("goal-mismatch",), 1)
-    assert "reward-loop" in finding.message
+    assert "scale-mismatch" in finding.message
 
 
-def test_ignoring_a_term_accepts_the_whole_finding():
-    assert gate(result(EXPLAINING), ignore=ignore(term="closer")).exit_status == 0
+def test_a_selected_symptom_does_not_inherit_an_error_that_it_cannot_give():
+    report = gate(result(LOOP.model_copy(update={"symptoms": ("survival-bonus",)})), select="survival-bonus")
+    assert [(each.rule, each.severity) for each in report.results[0].findings] == [
+        ("survival-bonus", "warning")
+    ]
+
+
+def test_ignoring_a_symptom_leaves_its_cause():
+    (finding,) = gate(result(EXPLAINING), ignore="do-nothing").results[0].findings
+    assert (finding.rule, finding.symptoms) == ("reward-loop", ("goal-mismatch",))
 
 
 def test_an_ignore_that_one_target_needs_is_not_unused():
