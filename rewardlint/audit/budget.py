@@ -21,7 +21,7 @@ MEANINGFUL_SHARE = 0.04
 SEARCHABLE_SHARE = 0.004
 
 SCORING_STEPS = 2400
-FEWEST_EPISODES, MOST_EPISODES = 3, 24
+FEWEST_EPISODES, MOST_EPISODES = 3, 100
 LONGEST_EPISODE = 5000
 # Where episodes do not end, they are cut after this many horizons of 1 / (1 - gamma).
 HORIZONS = 5
@@ -52,7 +52,8 @@ def plan_budget(survey: Survey, effort: Effort, gamma: float, seconds: float, wo
         cap = max(min(2 * survey.longest, cap), survey.longest, 1000)
     # One episode must not take more than a tenth of all the time there is.
     cap = max(min(cap, int(affordable * TOTAL_STEPS / 10)), 5)
-    typical = cap if survey.unending else min(cap, max(survey.longest, cap // 5))
+    # Good behaviour may last far longer than the random actions that the survey tried.
+    typical = cap if survey.unending else min(cap, max(2 * survey.longest, (survey.limit or 0) // 3, 24))
     episodes = min(max(int(SCORING_STEPS * max(share, 0.5 * cost) / typical), FEWEST_EPISODES), MOST_EPISODES)
     if affordable * TOTAL_STEPS < 12 * episodes * typical:
         episodes = 2

@@ -61,7 +61,10 @@ def _threshold(paid: Floats, terminated: Bools, on_schedule: bool) -> float | No
     bar = usual.max() + STANDS_OUT * np.ptp(usual) + 1e-6 * np.abs(paid).max()
     if ends.max() <= bar:
         return None
-    if len(np.unique(ends[ends > bar].round(6))) > FEW_PRIZES:
-        # A score that every episode gets at a set time is the task itself, and no event.
-        return None if on_schedule else float(bar)
+    prizes = np.unique(ends[ends > bar].round(6))
+    if on_schedule and len(prizes) > FEW_PRIZES:
+        return None  # A score that every episode gets at a set time is the task itself, and no event.
+    # Prizes that hardly repeat are graded, by speed say, and all mark the goal. Otherwise only the best do.
+    if len(prizes) > FEW_PRIZES or (prizes.min() > 0 and (ends > bar).sum() < 3 * len(prizes)):
+        return float(bar)
     return float(max(bar, (usual.max() + ends.max()) / 2))

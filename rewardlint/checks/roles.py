@@ -57,6 +57,8 @@ class _Observer:
         if self._marks_goal(term, paid):
             return "goal"
         if not inner.any():
+            if paid.max() <= 0 and (charged := self.success[paid[: self.own] < 0]).size and charged.all():
+                return "cost"
             return "safety" if paid.max() <= 0 or names.hints(term.name, names.FAILURE) else progress
         if term.is_difference and paid.min() < 0 < paid.max():
             return progress

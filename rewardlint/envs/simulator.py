@@ -22,6 +22,9 @@ from rewardlint.evidence.errors import RewardlintError
 Actor = Callable[[Floats, int], Any]
 TermSplitter = Callable[[Any, Any], dict[str, float]]
 
+# Seeding and resetting cost about as much as this many cheap steps.
+RESET_STEPS = 8
+
 OLD_API = (
     "{}, as in the old Gym API. Gymnasium wants `reset(*, seed=None, options=None)` to return (obs, info), "
     "and `step` to return (obs, reward, terminated, truncated, info)."
@@ -52,6 +55,8 @@ class Simulator:
         self.flattener = flattener(env.observation_space)
         self.randomness = Randomness(env)
         self.steps = 0
+        # Other work, such as resets, counted in steps.
+        self.overhead = 0
         self.deadline = math.inf
         self.terms: dict[str, float] = {}
         self.success: Any = None
@@ -63,7 +68,13 @@ class Simulator:
         self._copies = bool(env.action_space.shape) or self.actions.continuous
         self._flatten = self.flattener.read
 
+    @property
+    def spent(self) -> int:
+        """What budgets count."""
+        return self.steps + self.overhead
+
     def reset(self, seed: int) -> Floats:
+        self.overhead += RESET_STEPS
         if time.monotonic() > self.deadline:
             raise OutOfTime
         self.randomness.before_reset(seed)

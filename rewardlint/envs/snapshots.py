@@ -110,8 +110,11 @@ class StateKeys:
             return [(snapshots.dicts[index], name) for index, name in slots if (index, name) not in ignored]
 
         floats = [slot for slot in layout.moving if isinstance(snapshots.get(slot), float)]
-        self.exact = places([slot for slot in layout.plain if slot not in floats])
-        self.floats, self.arrays, self.objects = places(floats), places(layout.arrays), places(layout.objects)
+        # What is None so far may come to hold anything, such as an object that is picked up.
+        empty = [slot for slot in layout.plain if snapshots.get(slot) is None]
+        self.exact = places([slot for slot in layout.plain if slot not in floats + empty])
+        self.floats, self.arrays = places(floats), places(layout.arrays)
+        self.objects = places([*layout.objects, *empty])
 
     def __call__(self) -> Hashable:
         key = [values.get(name) for values, name in self.exact]

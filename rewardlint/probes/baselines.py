@@ -79,8 +79,8 @@ def fixed_patterns(lab: Lab, facts: ActionFacts, steps: int) -> list[Trial]:
 def explore_randomly(lab: Lab, steps: int, goal: Goal) -> tuple[Episode, ...]:
     """What a learner sees at first. With a goal given, it stops on reaching it."""
     episodes: list[Episode] = []
-    stop = lab.steps + steps
-    while lab.steps < stop and len(episodes) < steps // 10 + 1 and lab.has_time():
+    stop = lab.spent + steps
+    while lab.spent < stop and len(episodes) < steps // 10 + 1 and lab.has_time():
         episodes.append(lab.play(Noise(), lab.search_seed(), lab.bench.cap))
         if goal.known and goal.label(episodes[-1]).succeeded:
             break

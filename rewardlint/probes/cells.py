@@ -56,9 +56,9 @@ def estimate_cells(lab: Lab, anatomy: Anatomy, steps: int) -> Explored | None:
         return None
     walker, sim, rng = Walker(lab, anatomy, candidates), lab.sim, lab.rng
     tally, places, tries = walker.tally, dict[int, Place](), dict[int, list[int]]()
-    stop, late, cells_then = sim.steps + steps, sim.steps + steps * 3 // 4, None
-    while sim.steps < stop and lab.has_time():
-        if cells_then is None and sim.steps > late:
+    stop, late, cells_then = sim.spent + steps, sim.spent + steps * 3 // 4, None
+    while sim.spent < stop and lab.has_time():
+        if cells_then is None and sim.spent > late:
             cells_then = len(tries)
         if not places or rng.random() < 0.2:
             seed = lab.search_seed()
@@ -79,7 +79,7 @@ def estimate_cells(lab: Lab, anatomy: Anatomy, steps: int) -> Explored | None:
         return None
     grid.numbers.update({key: number for key, number in tally.numbers.items() if number in tries})
     closed = cells_then is not None and len(tries) - cells_then < NEW_CELL_RATE * steps / 4
-    return tally.build(candidates, grid, origin="cells", closed=closed)
+    return tally.build(candidates, grid, origin="cells", reliable=closed)
 
 
 def _run(
@@ -118,8 +118,8 @@ def _run(
 
 
 def _fit_grid(lab: Lab, steps: int, cells: int) -> Grid | None:
-    rows, stop = [], lab.steps + steps
-    while lab.steps < stop:
+    rows, stop = [], lab.spent + steps
+    while lab.spent < stop:
         rows.append(lab.play(Noise(hold=30), lab.search_seed(), min(lab.bench.cap, 200)).observations)
     seen = np.vstack(rows)
     columns = np.flatnonzero(np.ptp(seen, axis=0) > 0)

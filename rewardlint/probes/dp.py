@@ -154,7 +154,9 @@ def solve_model(
     )
     counted = [term.name for term in terms if term.potential != "exact"] + [UNEXPLAINED]
     agrees = explored.origin == "cells" or _agrees(optimal, explored, optimum, counted, solver.gamma)
-    return trials, ModelFacts(summary, explored.closed and agrees, cycle and (cycle.gain, round(cycle.steps)))
+    return trials, ModelFacts(
+        summary, explored.reliable and agrees, cycle and (cycle.gain, round(cycle.steps))
+    )
 
 
 def _agrees(

@@ -42,8 +42,8 @@ class Explored:
     terms: Mapping[str, Floats]
     flags: Bools | None = None
     exact: bool = False
-    # Exploring ran out of new states.
-    closed: bool = True
+    # Exploring ran out of new states, and an agent can tell which it is in.
+    reliable: bool = True
     hidden: tuple[HiddenVariable, ...] = ()
 
     @property

@@ -29,12 +29,12 @@ def try_forks(lab: Lab, steps: int) -> tuple[Fork, ...]:
     if lab.sim.actions.continuous:
         candidates = candidates[np.linspace(0, len(candidates) - 1, 3).astype(int)]
     forks: list[Fork] = []
-    stop = lab.steps + steps
+    stop = lab.spent + steps
     for index in range(FORKS):
-        if lab.steps + len(candidates) > stop or not lab.has_time():
+        if lab.spent + len(candidates) > stop or not lab.has_time():
             break
         seed = lab.search_seed()
-        longest = min(LONGEST_LEAD, (stop - lab.steps) // (2 * len(candidates)))
+        longest = min(LONGEST_LEAD, (stop - lab.spent) // (2 * len(candidates)))
         lead = lab.play(Noise(hold=1 + index % 4), seed, 1 + int(lab.rng.integers(longest + 1))).actions[:-1]
         fork = [lab.play(Scripted(np.vstack([lead, last])), seed, len(lead) + 1) for last in candidates]
         if all(len(episode) == len(lead) + 1 for episode in fork):
@@ -63,14 +63,15 @@ def describe_actions(actions: Actions, forks: Sequence[Fork]) -> ActionFacts:
     return ActionFacts(False, actions.low, actions.high, idle=tried[idle], opposites=pairs)
 
 
-def _clear_minimum(sizes: Floats) -> int | None:
+def _clear_minimum(sizes: Floats, share: float = CLEARLY_LESS) -> int | None:
     least = int(sizes.argmin())
     others = np.delete(sizes, least)
-    return least if len(others) and sizes[least] < CLEARLY_LESS * np.percentile(others, 75) else None
+    return least if len(others) and sizes[least] < share * np.percentile(others, 75) else None
 
 
 def _stillest(moves: Floats) -> int | None:
-    return _clear_minimum(np.minimum(np.abs(moves), 1).sum(axis=2).mean(axis=0))
+    # The bar is higher here, since walking into a nearby wall moves little too.
+    return _clear_minimum(np.minimum(np.abs(moves), 1).sum(axis=2).mean(axis=0), CLEARLY_LESS / 2)
 
 
 def _cost_free(forks: Sequence[Fork]) -> int | None:

@@ -89,8 +89,8 @@ class Lab:
         return self.sim if self.bench.recipe.weights else self.fresh()
 
     @property
-    def steps(self) -> int:
-        return sum(sim.steps for sim in self.simulators)
+    def spent(self) -> int:
+        return sum(sim.spent for sim in self.simulators)
 
     def search_seed(self) -> int:
         return int(self.rng.integers(SEARCH_SEEDS_FROM, 2**31))
@@ -171,7 +171,8 @@ class Job(Generic[T]):
                 with contextlib.suppress(Exception):
                     sim.env.close()
         terms = lab.reader.terms() if lab.reader else ()
-        return Yield(value, lab.steps, terms, frozenset(lab.paying), lab.fault, lab.hurried)
+        steps = sum(sim.steps for sim in lab.simulators)
+        return Yield(value, steps, terms, frozenset(lab.paying), lab.fault, lab.hurried)
 
 
 def more_episodes(lab: Lab, trial: Trial, count: int) -> list[Trial]:

@@ -16,6 +16,8 @@ from rewardlint.probes.explored import Explored, Tally, Tracker
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.policies import Scripted
 
+# Saving this much pickled state costs about as much as a step.
+BYTES_A_STEP = 400
 FEWEST_STARTS = 200
 MOST_STARTS = 3000
 # Samples of each random transition: enough to go on with, and enough to stop at.
@@ -48,7 +50,9 @@ class Walker:
     def save(self, origin: "int | tuple[Place, tuple[int, ...]]") -> Place:
         for slot, value in self.counters.items():
             self.snapshots.set(slot, value)
-        return Place(self.snapshots.save(), self.sim.mask, origin)
+        snapshot = self.snapshots.save()
+        self.sim.overhead += len(snapshot[1]) // BYTES_A_STEP
+        return Place(snapshot, self.sim.mask, origin)
 
     def allowed(self, mask: Bools | None) -> list[int]:
         if mask is None:
@@ -75,13 +79,15 @@ class _Lister(Walker):
         self.links: dict[tuple[int | None, int, bytes], int] = {}
         # One history of observations and actions led to two states, so the model knows more than an agent.
         self.clairvoyant = False
+        # One state gave two observations, so no policy could follow the model.
+        self.noisy = False
 
     def enter(self, seen: Floats, before: int | None, action: int, origin: Any, ended: bool) -> int:
         observed = seen.tobytes()
         state = self.tally.number((self.key(), ended), seen)
         if not ended:
             self.clairvoyant |= self.links.setdefault((before, action, observed), state) != state
-            self.clairvoyant |= self.tally.observations[state].tobytes() != observed
+            self.noisy |= self.tally.observations[state].tobytes() != observed
             if state not in self.places:
                 self.places[state] = self.save(origin)
                 self.waiting.append(state)
@@ -119,7 +125,7 @@ class _Lister(Walker):
     def expand_waiting(self, stop: int) -> bool:
         """Whether every state was reached in time."""
         marks = self.sim.randomness.fingerprint()
-        while self.waiting and self.sim.steps < stop and not self.clairvoyant and self.lab.has_time():
+        while self.waiting and self.sim.spent < stop and not self.noisy and self.lab.has_time():
             state = self.waiting.popleft()
             self.expand(state)
             before, marks = marks, self.sim.randomness.fingerprint()
@@ -128,23 +134,23 @@ class _Lister(Walker):
                 for _ in range(FIRST_SAMPLES - 1):
                     self.expand(state)
                 marks = self.sim.randomness.fingerprint()
-        return not self.waiting and not self.clairvoyant
+        return not self.waiting and not self.noisy
 
 
 def list_states(lab: Lab, anatomy: Anatomy, steps: int) -> Explored | None:
-    """None if there are more states than the steps allow, or if an agent could not tell them apart."""
+    """None if there are more states than the steps allow, or if observations are noisy."""
     lister = _Lister(lab, anatomy)
-    stop = lab.sim.steps + steps
+    stop = lab.sim.spent + steps
     if not lister.sample_starts() or not lister.expand_waiting(stop) or not lister.tally.rows:
         return None
     for _ in range(MOST_SAMPLES - FIRST_SAMPLES):
         cost = len(lister.chancy) * len(lister.natives)
-        if not cost or lab.sim.steps + 2 * cost > stop or not lab.has_time():
+        if not cost or lab.sim.spent + 2 * cost > stop or not lab.has_time():
             break
         for state in list(lister.chancy):
             lister.expand(state)
         lister.expand_waiting(stop)
-    if lister.clairvoyant:
+    if lister.noisy:
         return None
     looks: dict[bytes, list[int]] = {}
     for state in lister.places:
@@ -155,6 +161,9 @@ def list_states(lab: Lab, anatomy: Anatomy, steps: int) -> Explored | None:
     )
     exact = anatomy.faithful and not lister.chancy
     explored = lister.tally.build(lister.candidates, tracker, origin="explored", exact=exact)
+    if lister.clairvoyant:
+        # Its policies still act on observations alone, and are worth playing. Its values prove nothing.
+        return replace(explored, exact=False, reliable=False)
     alike = [states for states in looks.values() if len(states) > 1]
     return replace(explored, hidden=_hidden(explored, alike, lister, anatomy))
 

@@ -73,9 +73,9 @@ def race(lab: Lab, policies: Sequence[Policy], objective: Objective, steps: int,
     cap = objective.cap(lab.bench.cap)
     totals = np.zeros(len(policies))
     order = list(range(len(policies)))
-    running, seeds, stop = len(policies), 1, lab.steps + steps
+    running, seeds, stop = len(policies), 1, lab.spent + steps
     while True:
-        before = lab.steps
+        before = lab.spent
         for seed in [lab.search_seed() for _ in range(seeds)]:
             for index in order[:running]:
                 if not lab.has_time():
@@ -84,11 +84,11 @@ def race(lab: Lab, policies: Sequence[Policy], objective: Objective, steps: int,
                 episode = lab.play(policies[index], seed, cap, objective.needs_terms)
                 totals[index] += objective(episode, cap)
         order[:running] = sorted(order[:running], key=lambda index: -totals[index])
-        cost = (lab.steps - before) / (running * seeds)
+        cost = (lab.spent - before) / (running * seeds)
         if running <= keep or not lab.bench.varied or not lab.has_time():
             return order
         running = max((running + 1) // 2, keep)
         rounds_left = max(math.ceil(math.log2(running / keep)), 1)
-        seeds = min(int((stop - lab.steps) / (rounds_left * running * max(cost, 1))), 32)
+        seeds = min(int((stop - lab.spent) / (rounds_left * running * max(cost, 1))), 32)
         if running == 1 or seeds < 1:
             return order

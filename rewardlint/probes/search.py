@@ -35,7 +35,7 @@ class Quest:
 def search(lab: Lab, quest: Quest, basis: Basis, guides: Sequence[Trial], steps: int) -> list[Trial]:
     """Behaviours found earlier, the user's among them, are its starting points."""
     actions, rng = lab.sim.actions, lab.rng
-    stop = lab.steps + steps * (1 - FINAL_RACE)
+    stop = lab.spent + steps * (1 - FINAL_RACE)
     blank = np.zeros((actions.outputs, basis.size))
     population = [_as_linear(guide, basis, actions) for guide in guides] + [blank]
     room = min(steps // (5 * quest.objective.cap(lab.bench.cap)), 2 * POPULATION)
@@ -44,14 +44,14 @@ def search(lab: Lab, quest: Quest, basis: Basis, guides: Sequence[Trial], steps:
     finalists: list[Floats] = []
     unchanged = 0
     while True:
-        before = lab.steps
+        before = lab.spent
         policies = [Linear(basis, weights) for weights in population]
         # Further seeds for the better half are worth it only while there are generations to spare.
         order = race(lab, policies, quest.objective, steps // 14, keep=2 * PARENTS)
         parents = [population[index] for index in order[:PARENTS]]
         unchanged = unchanged + 1 if finalists and parents[0] is finalists[-1] else 0
         finalists.append(parents[0])
-        if lab.steps + (lab.steps - before) / 2 > stop or unchanged >= PATIENCE or not lab.has_time():
+        if lab.spent + (lab.spent - before) / 2 > stop or unchanged >= PATIENCE or not lab.has_time():
             break
         children = [_child(parents, rng) for _ in range(POPULATION - PARENTS - 1)]
         population = [*parents, np.mean(parents, axis=0), *children]

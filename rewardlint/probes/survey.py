@@ -125,10 +125,10 @@ def _time_steps(lab: Lab, sim: Simulator) -> tuple[float, float]:
 
 def _sample(lab: Lab, sim: Simulator, steps: int) -> list[Episode]:
     episodes: list[Episode] = []
-    stop = sim.steps + steps
-    while sim.steps < stop and len(episodes) < 100:
+    stop = sim.spent + steps
+    while sim.spent < stop and len(episodes) < 100:
         policy = Noise(hold=1 if len(episodes) % 2 == 0 else 12)
-        episodes.append(sim.play(policy, lab.search_seed(), min(stop - sim.steps, max(steps // 4, 1))))
+        episodes.append(sim.play(policy, lab.search_seed(), min(stop - sim.spent, max(steps // 4, 1))))
     return episodes
 
 

@@ -41,8 +41,8 @@ def read_table(lab: Lab) -> Explored | None:
         listed[outcome] = listed.get(outcome, 0.0) + float(chance)
     names: set[str] = set()
     surprise = variance = 0.0
-    stop = lab.steps + CHECKED_STEPS
-    while lab.steps < stop:
+    stop = lab.spent + CHECKED_STEPS
+    while lab.spent < stop:
         episode = lab.play(Noise(), lab.search_seed(), min(lab.bench.cap, 500))
         if episode.fault:
             return None

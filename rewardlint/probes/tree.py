@@ -118,10 +118,10 @@ class _Descent:
 
 def grow(lab: Lab, tree: Tree, objective: Objective, steps: int) -> list[Scripted]:
     """Simulate until the steps or the time run out. Gives the action sequences that scored best."""
-    cap, stop = objective.cap(lab.bench.cap), lab.steps + steps
+    cap, stop = objective.cap(lab.bench.cap), lab.spent + steps
     low, high = math.inf, -math.inf
     best: list[tuple[float, Scripted]] = []
-    while lab.steps < stop and lab.has_time():
+    while lab.spent < stop and lab.has_time():
         descent = _Descent(tree, max(high - low, 0.0), lab.rng)
         episode = lab.play(descent, lab.search_seed(), cap, objective.needs_terms)
         if episode.fault:
