@@ -57,15 +57,15 @@ class Logged:
     # The key of the dictionary inside `info` that holds them, if they are not in `info` itself.
     group: str | None = None
     weights: dict[Any, float] = field(default_factory=dict)
-    _names: dict[Any, str] = field(default_factory=dict, compare=False)
+    names: dict[Any, str] = field(default_factory=dict, compare=False)
 
     def name(self, key: Any) -> str:
-        if key not in self._names:
+        if key not in self.names:
             name = f"reward_{key}" if self.kind == "vector" else term_name(key)
-            while name in self._names.values():
+            while name in self.names.values():
                 name += "_"
-            self._names[key] = name
-        return self._names[key]
+            self.names[key] = name
+        return self.names[key]
 
     def parts(self, reward: Any, info: Mapping[str, Any]) -> dict[str, float]:
         entries: Any
@@ -76,7 +76,7 @@ class Logged:
         else:
             group = info.get(self.group)
             entries = group.items() if isinstance(group, Mapping) else ()
-        names, weights = self._names, self.weights
+        names, weights = self.names, self.weights
         return {
             names.get(key) or self.name(key): factor * (value if type(value) is float else number(value))
             for key, value in entries

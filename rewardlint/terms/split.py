@@ -1,50 +1,73 @@
-"""Choose how an environment's reward is split into terms, and read them after each step."""
+"""Choose how an environment's reward is split into terms, once, for every worker to use."""
 
-import copy
-import inspect
+import hashlib
+import pickle
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
 
-from rewardlint.evidence.base import Location
-from rewardlint.evidence.terms import Landmarks, Term
-from rewardlint.terms.logged import Logged, balance, find_logged, number
+from rewardlint.evidence.errors import RewardlintError
+from rewardlint.evidence.terms import Landmarks
+from rewardlint.terms.outline.landmarks import landmarks
+from rewardlint.terms.reader import Method, TermReader, Watch
+from rewardlint.terms.trial import Trial
+
+__all__ = ["SplitPlan", "TermReader", "plan_split"]
 
 Env = gym.Env[Any, Any]
-
-
-class TermReader:
-    def __init__(self, plan: "SplitPlan") -> None:
-        self._plan = plan
-        self._names: dict[str, None] = {}
-
-    def read(self, reward: Any, info: dict[str, Any]) -> dict[str, float]:
-        logged = self._plan.logged
-        parts = logged.parts(reward, info) if logged else {"reward": number(reward)}
-        self._names.update(dict.fromkeys(parts))
-        return balance(parts, number(reward))
-
-    def terms(self) -> tuple[Term, ...]:
-        place = self._plan.landmarks.step.model_dump() if self._plan.landmarks.step else {}
-        return tuple(Term(name=name, source="info", **place) for name in self._names or ["reward"])
+Play = Callable[[Env], Iterator[tuple[Any, ...]]]
 
 
 @dataclass(frozen=True)
 class SplitPlan:
     remarks: tuple[str, ...]
     landmarks: Landmarks
-    logged: Logged | None
+    method: Method
 
     def attach(self, env: Env) -> TermReader:
-        return TermReader(self)
+        """Read this one instance's terms from its next step on. Other instances are untouched."""
+        return TermReader(self.method, Watch(env) if self.method.is_traced else None)
 
 
-def plan_split(make_env: Callable[[], Env], play: Callable[[Env], Iterator[tuple[Any, ...]]]) -> SplitPlan:
-    env = make_env()
-    samples = [(step[1], copy.copy(step[4])) for step in play(env)]
-    code = inspect.unwrap(type(env.unwrapped).step).__code__
-    env.close()
-    step = Location(file=code.co_filename, line=code.co_firstlineno)
-    return SplitPlan((), Landmarks(step=step), find_logged(samples))
+def plan_split(make_env: Callable[[], Env], play: Play) -> SplitPlan:
+    """`play` must take the same seeds and actions each time, and yield what each step returns."""
+    with closing(make_env()) as env:
+        trial = Trial(env)
+        traced = _trajectory(env, play, trial)
+        trial.watch.stop()
+        # Making an environment can be slow, so a new one is made only if the used one disagrees.
+        if trial.watch.tracer and _trajectory(env, play) != traced:
+            untouched = _fresh_trajectory(make_env, play)
+            if untouched != traced and untouched == _fresh_trajectory(make_env, play):
+                trial.distrust("Tracing changes what {} does")
+        method = trial.choose(match_values=True)
+        remarks = ()
+        if obstacle := trial.obstacle:
+            outcome = "its terms are those that it reports" if method.logged else "the reward is one term"
+            remarks = (f"{obstacle}, so {outcome}.",)
+        return SplitPlan(remarks, landmarks(env, trial.watch.flow), method)
+
+
+def _fresh_trajectory(make_env: Callable[[], Env], play: Play) -> list[Any]:
+    with closing(make_env()) as env:
+        return _trajectory(env, play)
+
+
+def _trajectory(env: Env, play: Play, trial: Trial | None = None) -> list[Any]:
+    marks: list[Any] = []
+    steps = iter(play(env))
+    while True:
+        try:
+            observation, reward, terminated, truncated, info = next(steps)
+        except StopIteration:
+            return marks
+        except RewardlintError:
+            raise
+        except Exception as crash:  # A finding for the probes to make; here it only ends the trajectory.
+            return [*marks, type(crash)]
+        marks.append(hashlib.sha256(pickle.dumps((observation, reward, terminated, truncated))).digest())
+        if trial:
+            trial.observe(reward, info)

@@ -44,10 +44,11 @@ def names_moment(name: str) -> bool:
     return any(word in _EARLIER or word in _LATER for word in words(name))
 
 
-def names_earlier(name: str) -> bool:
-    return any(word in _EARLIER for word in words(name))
-
-
 def identifier(text: object) -> str:
     """A name that can be typed in `--weight NAME=FACTOR`."""
     return re.sub(r"\W+", "_", str(text)).strip("_") or "term"
+
+
+def timeless(name: str) -> str:
+    """`distance` for `prev_distance`, `distance_after` and `distance0`."""
+    return "_".join(w for w in words(name) if w not in _EARLIER and w not in _LATER and not w.isdigit())

@@ -1,0 +1,92 @@
+"""Tell settings from state, by where in the source an attribute is assigned."""
+
+import ast
+import sys
+import sysconfig
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from rewardlint.terms.flow.graph import Change
+from rewardlint.terms.flow.source import Definition, definitions_in
+
+MUTATORS = {
+    *("append", "appendleft", "extend", "insert", "pop", "popleft", "popitem", "remove", "discard"),
+    *("add", "clear", "update", "setdefault", "sort", "reverse", "fill"),
+}
+_CONSTRUCTORS = {"__init__", "__post_init__"}
+_NUMERIC_LIBRARIES = {"numpy", "scipy", "torch", "jax", "jaxlib", "pandas", "pygame", "Box2D", "mujoco", "numba"}
+
+
+def is_library(module: str | None) -> bool:
+    """Whether a module is general machinery, in which no reward is designed."""
+    package = (module or "").partition(".")[0]
+    if package in sys.stdlib_module_names:
+        # Users do call their own files `code.py` or `queue.py`.
+        file = getattr(sys.modules.get(package), "__file__", None)
+        return file is None or file.startswith(sysconfig.get_path("stdlib"))
+    return package in _NUMERIC_LIBRARIES
+
+
+class Changes:
+    """Goes by name alone, over the files that define the environment and the objects that it holds."""
+
+    def __init__(self, layers: Iterable[Any]) -> None:
+        held = [type(value) for layer in layers for value in (layer, *vars(layer).values())]
+        self._files = frozenset(file for kind in held for file in _files_of(kind))
+
+    def of(self, name: str, owner: Any = None) -> Change:
+        kind: type = type(owner)
+        return _changes(self._files | _files_of(kind)).get(name, Change.NEVER)
+
+
+@cache
+def _files_of(kind: type) -> frozenset[str]:
+    members = [m for base in kind.__mro__ if not is_library(base.__module__) for m in vars(base).values()]
+    return frozenset(m.__code__.co_filename for m in members if type(m) is type(is_library))
+
+
+@cache
+def _changes(files: frozenset[str]) -> dict[str, Change]:
+    functions: dict[str, list[Definition]] = {}
+    for file in files:
+        for definition in definitions_in(file):
+            functions.setdefault(getattr(definition.node, "name", ""), []).append(definition)
+    changes: dict[str, Change] = {}
+    for root, change in ((set(functions), Change.BETWEEN_EPISODES), ({"step"}, Change.EVERY_STEP)):
+        left_out = _CONSTRUCTORS | ({"reset"} if change is Change.EVERY_STEP else set())
+        pending, seen = root - left_out, root | left_out
+        while pending:
+            for definition in functions.get(pending.pop(), ()):
+                stored, mentioned = _effects(definition)
+                changes.update(dict.fromkeys(stored, change))
+                pending |= mentioned - seen
+                seen |= mentioned
+    return changes
+
+
+@cache
+def _effects(definition: Definition) -> tuple[set[str], set[str]]:
+    """The attributes, keys and outer variables that a function changes, and the names that it mentions."""
+    stored, mentioned = set(), set()
+    for node in ast.walk(definition.node):
+        match node:
+            case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
+                stored.add(definition.mangle(_changed_name(node)))
+            case ast.Attribute(value=container, attr=name) if name in MUTATORS:
+                stored.add(definition.mangle(_changed_name(container)))
+                mentioned.add(name)
+            case ast.Attribute(attr=name) | ast.Name(id=name):
+                mentioned.add(name)
+            case ast.Global(names=names) | ast.Nonlocal(names=names):
+                stored.update(names)
+    return stored, mentioned
+
+
+def _changed_name(node: ast.AST) -> str:
+    match node:
+        case ast.Attribute(attr=name) | ast.Name(id=name) | ast.Subscript(slice=ast.Constant(str(name))):
+            return name
+        case ast.Subscript(value=container):
+            return _changed_name(container)
+    return ""

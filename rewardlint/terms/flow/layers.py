@@ -1,0 +1,62 @@
+"""Follow an environment and each wrapper around it, from the inside out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+
+from rewardlint.terms.flow.changes import Changes
+from rewardlint.terms.flow.graph import Spot, Sym, outcomes, unknown
+from rewardlint.terms.flow.memory import Attributes, Memory
+from rewardlint.terms.flow.statements import Interpreter
+
+
+@dataclass(frozen=True)
+class Layer:
+    """An environment, or a wrapper that does more to the reward than pass it on."""
+
+    env: Any
+    reward: Sym
+    # Where `step` begins and what it returns; None if it has no source.
+    start: Spot | None
+    result: Sym | None
+
+
+@dataclass(frozen=True)
+class Flow:
+    layers: dict[int, Layer]
+    info: Sym
+    memory: Memory
+    remembered: dict[str, list[Sym]]
+
+    @property
+    def reward(self) -> Sym:
+        return self.layers[max(self.layers)].reward
+
+
+def layers_of(env: Any) -> list[Any]:
+    """The environment, then its wrappers."""
+    return [*layers_of(env.env), env] if isinstance(env, gym.Wrapper) else [env]
+
+
+def follow(env: Any) -> Flow:
+    chain = layers_of(env)
+    memory = Memory(Changes(chain))
+    interpreter = Interpreter(memory)
+    layers: dict[int, Layer] = {}
+    reward, info = unknown(), unknown()
+    for number, layer in enumerate(chain):
+        result, start = interpreter.follow_step(layer, number) or (None, None)
+        # The wrappers' own code runs partly before the step, so to them no attribute has been set yet.
+        memory.state = {owner: held for owner, held in memory.state.items() if not isinstance(owner, Attributes)}
+        own = None
+        if result is not None and any(outcome.op == "box" for outcome in outcomes(result)):
+            own, info = memory.item(result, 1), memory.item(result, 4)
+        if number == 0 or own is None or outcomes(own) != [reward]:
+            if own is None:
+                own = unknown(*([reward] if number else []), name=type(layer).__name__ if number else "")
+            reward = Sym("layer", (own,), name=type(layer).__name__, key=number)
+            layers[number] = Layer(layer, reward, start, result)
+        entries = dict(enumerate([unknown(), reward, unknown(), unknown(), info]))
+        interpreter.steps[id(layer)] = Sym("box", name="list", value=entries)
+    return Flow(layers, info, memory, interpreter.remembered)

@@ -1,0 +1,239 @@
+"""What Python's and NumPy's own functions do to sums and containers."""
+
+import dataclasses
+import functools
+import math
+import types
+import typing
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rewardlint.terms import words
+from rewardlint.terms.flow.changes import MUTATORS
+from rewardlint.terms.flow.graph import (
+    UNKNOWN,
+    Op,
+    Spot,
+    Sym,
+    assigned,
+    fixed,
+    literal,
+    outcomes,
+    settle,
+    unknown,
+)
+from rewardlint.terms.flow.memory import MAX_ENTRIES, SPOILED, Entries, Memory, box
+
+_CASTS = (float, np.float32, np.float64, np.squeeze)
+_ARRAYS = (np.array, np.asarray)
+_SUMS = (sum, math.fsum, np.sum, np.nansum)
+_TESTS = (bool, any, all, isinstance, hasattr, np.any, np.all, np.isclose, np.allclose, np.array_equal)
+
+
+class Library:
+    """Each method gives None where it has nothing to say."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+
+    def arithmetic(self, op: Op, left: Sym, right: Sym, spot: Spot) -> Sym:
+        memory = self._memory
+        boxes = [side for side in (left, right) if settle(side).op == "box"]
+        if boxes and "array" in (memory.kind(left), memory.kind(right)):
+            if (keys := memory.keys(boxes[0])) is not None:
+                sides = [[self._broadcast(side, key) for side in (left, right)] for key in keys]
+                return box("array", {k: Sym(op, tuple(s)) for k, s in zip(keys, sides, strict=True)}, spot)
+        elif boxes and op == "add":
+            first, second = memory.entries(left), memory.entries(right)
+            if first is not None and second is not None:
+                return box("list", dict(enumerate([*first.values(), *second.values()])), spot)
+        if op == "add" and isinstance(fixed(left), str) and isinstance(fixed(right), str):
+            return literal(fixed(left) + fixed(right), spot)
+        return Sym(op, (left, right), spot)
+
+    def dot(self, left: Sym, right: Sym, spot: Spot) -> Sym | None:
+        built = [side for side in (left, right) if settle(side).op == "box"]
+        keys = self._memory.keys(built[0]) if built and settle(left) is not settle(right) else None
+        if not keys:
+            return None
+        item = self._memory.item
+        return _total([Sym("mul", (item(left, key), item(right, key))) for key in keys], spot)
+
+    def function(self, function: Any, args: list[Sym], named: dict[str, Sym], spot: Spot) -> Sym | None:
+        def is_in(*options: Any) -> bool:
+            return any(function is option for option in options)
+
+        memory = self._memory
+        if isinstance(function, type) and (built := self._record(function, args, named, spot)):
+            return built
+        if is_in(dict, list) and not args:
+            return box(function.__name__, named, spot)
+        if getattr(function, "__name__", "") in ("defaultdict", "OrderedDict", "Counter") and len(args) < 2:
+            is_empty = not args or callable(fixed(args[0]))
+            return box("dict", named, spot) if is_empty else None
+        if not args:
+            return None
+        first = args[0]
+        if is_in(*_TESTS):
+            return Sym("test", tuple(args), spot, function.__name__)
+        if is_in(typing.cast):
+            return Sym("read", (args[-1],), spot)
+        if is_in(np.dot, np.inner, np.matmul) and len(args) == 2:
+            return self.dot(first, args[1], spot)
+        if is_in(np.where) and len(args) == 3 and type(fixed(args[2])) in (int, float) and not fixed(args[2]):
+            return Sym("mul", (Sym("test", (first,), first.spot), args[1]), spot)
+        if is_in(zip, enumerate):
+            return self._zip(args[:1] if function is enumerate else args, function is enumerate, spot)
+        if is_in(range) and len(args) == 1 and (size := settle(first)).name == "len" and size.args:
+            return self._zip([size.args[0]], True, spot, indices_only=True)
+        if is_in(np.zeros) and type(count := fixed(first)) is int and count <= MAX_ENTRIES:
+            return box("array", {index: literal(0) for index in range(count)}, spot)
+        entries = memory.entries(first) if memory.kind(first) else None
+        if entries is None:
+            is_cast = is_in(*_CASTS, *_ARRAYS) or (is_in(int) and settle(first).op == "test")
+            return Sym("same", (first,), spot) if is_cast else None
+        return self._of_container(is_in, first, entries, args[1:], named, spot)
+
+    def _of_container(
+        self,
+        is_in: Callable[..., bool],
+        container: Sym,
+        entries: Entries,
+        rest: list[Sym],
+        named: dict[str, Sym],
+        spot: Spot,
+    ) -> Sym | None:
+        memory = self._memory
+        kind = memory.kind(container)
+        is_built = any(outcome.op == "box" or id(outcome.value) in memory.state for outcome in outcomes(container))
+        if is_in(dict, vars, dataclasses.asdict):
+            if kind in ("dict", "record"):
+                return box("dict", entries | named, spot)
+            pairs = {fixed(memory.item(pair, 0)): memory.item(pair, 1) for pair in entries.values()}
+            return None if UNKNOWN in pairs else box("dict", pairs | named, spot)
+        if kind == "dict" or not is_built:
+            return None
+        if is_in(*_SUMS) and not named:
+            return _total([*(rest if is_in(sum) else ()), *entries.values()], spot)
+        if is_in(np.mean) and entries and not rest and not named:
+            return Sym("div", (_total(list(entries.values()), None), literal(len(entries))), spot)
+        if is_in(list, tuple) and kind in ("items", "values"):
+            return box(kind, entries, spot)
+        if is_in(list, tuple, dataclasses.astuple, np.fromiter, *_ARRAYS, *_CASTS):
+            kind = "list" if is_in(list, tuple, dataclasses.astuple) else "array"
+            return box(kind, dict(enumerate(entries.values())), spot)
+        return None
+
+    def method(self, owner: Sym, name: str, args: list[Sym], named: dict[str, Sym], spot: Spot) -> Sym | None:
+        memory = self._memory
+        kind = memory.kind(owner)
+        if isinstance(text := fixed(owner), str) and all(isinstance(fixed(arg), str) for arg in args):
+            is_simple = name in ("startswith", "endswith", "format", "replace", "lower", "removeprefix")
+            return literal(getattr(text, name)(*map(fixed, args)), spot) if is_simple and not named else None
+        if not kind:
+            return Sym("same", (owner,), spot) if name in ("item", "astype", "squeeze") else None
+        if name in MUTATORS:
+            self._mutate(owner, name, args, named, spot)
+            return unknown(owner, spot=spot)
+        if name == "get" and args and (key := key_of(args[0])) is not UNKNOWN:
+            entry = memory.item(owner, key, args[1] if args[1:] else literal(None))
+            return dataclasses.replace(entry, spot=spot)
+        if name == "dot" and len(args) == 1:
+            return self.dot(owner, args[0], spot)
+        if name in ("sum", "mean"):
+            return self.function(getattr(np, name), [owner, *args], named, spot)
+        entries = memory.entries(owner)
+        if entries is None:
+            return None
+        if name == "items":
+            pairs = {k: box("list", {0: literal(k), 1: entry}, spot) for k, entry in entries.items()}
+            return box("items", pairs, spot, key=owner)
+        copies = {"keys": "dict", "values": "values", "_asdict": "dict", "copy": kind, "astype": kind}
+        return box(copies[name], entries, spot, key=owner) if name in copies else None
+
+    def _mutate(self, owner: Sym, name: str, args: list[Sym], named: dict[str, Sym], spot: Spot) -> None:
+        added: Entries | None = None
+        if name == "append" and not spot.repeats:
+            added = dict(enumerate(args))
+        elif name == "update" or (name == "extend" and not spot.repeats):
+            added = self._memory.entries(args[0]) if args else {}
+
+        def change(entries: Entries) -> Entries:
+            if name == "clear":
+                return {}
+            if added is None:
+                return {**entries, SPOILED: assigned(unknown(*args), spot)}
+            new = (added | named).items() if name == "update" else enumerate(added.values(), len(entries))
+            return entries | {key: assigned(value, spot) for key, value in new}
+
+        self._memory.rewrite(owner, change)
+
+    def _broadcast(self, side: Sym, key: Any) -> Sym:
+        value = settle(side)
+        is_scalar = value.op == "known" and isinstance(value.value, int | float | np.number)
+        return side if is_scalar else self._memory.item(side, key)
+
+    def _zip(self, columns: list[Sym], counted: bool, spot: Spot, indices_only: bool = False) -> Sym | None:
+        memory = self._memory
+        listed = [listing(memory, column) for column in columns]
+        lengths = [len(entries) for entries in listed if entries is not None]
+        if not lengths:
+            return None
+        rows = {}
+        for index in range(min(lengths)):
+            row = [
+                memory.item(column, index) if entries is None else list(entries.values())[index]
+                for column, entries in zip(columns, listed, strict=True)
+            ]
+            cells = dict(enumerate([literal(index), *row] if counted else row))
+            rows[index] = literal(index) if indices_only else box("list", cells, spot)
+        return box("list", rows, spot)
+
+    def _record(self, kind: type, args: list[Sym], named: dict[str, Sym], spot: Spot) -> Sym | None:
+        """A dataclass, a named tuple or a namespace, made from its fields."""
+        defaults: dict[str, Any]
+        if dataclasses.is_dataclass(kind) and not hasattr(kind, "__post_init__"):
+            defaults = {field.name: field.default for field in dataclasses.fields(kind)}
+        elif issubclass(kind, tuple) and hasattr(kind, "_fields"):
+            defaults = dict.fromkeys(kind._fields) | getattr(kind, "_field_defaults", {})
+        elif kind is types.SimpleNamespace:
+            defaults = {}
+        else:
+            return None
+        entries = {k: unknown() if v is dataclasses.MISSING else literal(v) for k, v in defaults.items()}
+        return box("record", entries | dict(zip(defaults, args, strict=False)) | named, spot, key=kind)
+
+
+def key_of(sym: Sym) -> Any:
+    """The key that an index stands for, if it is always the same one."""
+    key = fixed(sym)
+    return key if isinstance(key, str | int) or hasattr(key, "_value_") else UNKNOWN
+
+
+def listing(memory: Memory, container: Sym) -> Entries | None:
+    """What iterating gives, if it is worth following turn by turn: terms, not a crowd of like things."""
+    entries, kind = memory.entries(container), memory.kind(container)
+    if entries is None or not kind:
+        return None
+    if kind == "dict":
+        return {key: literal(key) for key in entries}
+    live = settle(container)
+    if live.op != "known" or id(live.value) in memory.state:
+        return entries
+    return entries if len(live.value) and all(map(_looks_like_term, live.value)) else None
+
+
+def _looks_like_term(value: Any) -> bool:
+    if isinstance(value, tuple | list | dict):
+        return any(map(_looks_like_term, value.values() if isinstance(value, dict) else value))
+    traits = ("weight", "compute", "reward", "calculate", "evaluate", "get_reward", "compute_reward")
+    is_named = words.names_payment(type(value).__name__) or "term" in words.words(type(value).__name__)
+    has_trait = any(trait in dir(value) for trait in traits)
+    return isinstance(value, str) or callable(value) or is_named or has_trait
+
+
+def _total(addends: list[Sym], spot: Spot | None) -> Sym:
+    total = functools.reduce(lambda left, right: Sym("add", (left, right)), addends, literal(0))
+    return Sym("same", (total,), spot, "sum")

@@ -1,0 +1,47 @@
+"""The lines that findings about no particular term point at."""
+
+import inspect
+from typing import Any
+
+from rewardlint.evidence.base import Location
+from rewardlint.evidence.terms import Landmarks
+from rewardlint.terms.flow.graph import Sym, outcomes, settle
+from rewardlint.terms.flow.layers import Flow
+from rewardlint.terms.flow.source import absolute, definition_of
+
+
+def landmarks(env: Any, flow: Flow | None) -> Landmarks:
+    step = defined_at(env.unwrapped, "step")
+    found = dict.fromkeys(Landmarks.model_fields, step) | {"reset": defined_at(env.unwrapped, "reset")}
+    result = flow.layers[0].result if flow else None
+    boxes = [outcome for outcome in outcomes(result) if outcome.op == "box" and outcome.spot] if result else []
+    if flow and boxes and (spot := boxes[-1].spot):
+        found["reward"] = returned = spot.location
+        for name, index in (("observation", 0), ("terminated", 2), ("truncated", 3)):
+            value = flow.memory.item(boxes[-1], index)
+            found[name] = _computed_at(value) or returned
+    return Landmarks(**found)
+
+
+def defined_at(env: Any, method: str) -> Location | None:
+    function = inspect.unwrap(getattr(type(env), method))
+    if definition := definition_of(function):
+        return definition.locate(definition.node)
+    code = getattr(function, "__code__", None)
+    return code and Location(file=absolute(code.co_filename), line=code.co_firstlineno)
+
+
+def _computed_at(sym: Sym) -> Location | None:
+    spot = None
+    while True:
+        spot = sym.spot if sym.spot and sym.via != "argument" else spot
+        if sym.op == "either":
+            # The branch that sets a flag says more than the default.
+            telling = [option for option in sym.args if settle(option).value is not False]
+            sym = (telling or sym.args)[-1]
+        elif sym.op in ("read", "set") and sym.via != "attribute":
+            sym = sym.args[0]
+        elif sym.op == "read" and settle(sym).spot and settle(sym).op == "test":
+            sym = sym.args[0]
+        else:
+            return spot.location if spot else None

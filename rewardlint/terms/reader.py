@@ -1,0 +1,95 @@
+"""Read the terms after each step, in the way that was chosen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rewardlint.evidence.terms import Term
+from rewardlint.terms.flow.layers import Flow, follow
+from rewardlint.terms.logged import Logged, balance, number
+from rewardlint.terms.trace.patch import patch, unpatch
+from rewardlint.terms.trace.tracer import Tracer
+
+TOTAL = "reward"
+
+
+@dataclass(frozen=True)
+class Method:
+    """How a reward is split: by tracing its code, by what it logs, or not at all."""
+
+    terms: tuple[Term, ...]
+    is_traced: bool = False
+    logged: Logged | None = None
+    # Traced terms that turned out to be logged, by the names that the code gave them.
+    renamed: dict[str, str] = field(default_factory=dict)
+
+
+class Watch:
+    """Starts tracing at an environment's next step, when `reset` has made all that `step` uses."""
+
+    def __init__(self, env: Any) -> None:
+        self.flow: Flow | None = None
+        self.tracer: Tracer | None = None
+        self.failure: Exception | None = None
+        self._env, self._is_waiting = env, True
+
+        def step(_: Any, *args: Any, **named: Any) -> Any:
+            # The caller may keep this bound method, and call it again.
+            if self._is_waiting:
+                self._begin()
+            return type(env).step(env, *args, **named)
+
+        try:
+            patch(env, step=step)
+        except Exception as failure:  # A class that refuses to be subclassed.
+            self.failure, self._is_waiting = failure, False
+
+    def _begin(self) -> None:
+        self.stop()
+        try:
+            self.flow = follow(self._env)
+            self.tracer = Tracer(self._env, self.flow)
+        except Exception as failure:  # Code that cannot be followed must still run, unsplit.
+            self.failure = failure
+
+    def stop(self) -> None:
+        if self._is_waiting:
+            unpatch(self._env)
+        self._is_waiting = False
+        if self.tracer:
+            self.tracer.detach()
+
+
+class TermReader:
+    def __init__(self, method: Method, watch: Watch | None) -> None:
+        self._method, self._watch = method, watch
+        self._paid: set[str] = set()
+
+    def read(self, reward: Any, info: Mapping[str, Any]) -> dict[str, float]:
+        """Each term's signed part in the step just taken. They always add up to the reward."""
+        total = reward if type(reward) is float else number(reward)
+        if self._watch and (tracer := self._watch.tracer):
+            return balance(self.rename(tracer.parts()), total)
+        if logged := self._method.logged:
+            parts = logged.parts(reward, info)
+            if not self._paid.issuperset(parts):
+                self._paid.update(name for name, value in parts.items() if value)
+            return balance(parts, total)
+        return balance({}, total) if self._method.is_traced else {TOTAL: total}
+
+    def rename(self, parts: dict[str, float]) -> dict[str, float]:
+        names = self._method.renamed
+        return {names.get(name, name): value for name, value in parts.items()} if names else parts
+
+    def terms(self) -> tuple[Term, ...]:
+        """Every term known so far, reached or not."""
+        planned = {term.name: term for term in self._method.terms}
+        reached = self._paid
+        if self._watch and self._watch.tracer:
+            traced = {self._method.renamed.get(n, n): t for n, t in self._watch.tracer.terms().items()}
+            planned |= {name: term for name, term in traced.items() if name not in planned}
+            reached = {name for name, term in traced.items() if term.reached}
+        first = self._method.terms[0]
+        for name in sorted(reached - set(planned)):
+            planned[name] = Term(name=name, source=first.source, file=first.file, line=first.line)
+        return tuple(t.model_copy(update={"reached": t.reached or name in reached}) for name, t in planned.items())

@@ -1,0 +1,1 @@
+"""Measure the terms while the environment runs."""

@@ -1,0 +1,111 @@
+"""Measure the terms of one environment instance as it steps."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rewardlint.evidence.terms import Term
+from rewardlint.terms.flow.graph import UNKNOWN
+from rewardlint.terms.flow.layers import Flow, layers_of
+from rewardlint.terms.logged import number
+from rewardlint.terms.outline.outline import outline
+from rewardlint.terms.trace.ledger import Replay, compile_formula
+from rewardlint.terms.trace.patch import patch, unpatch
+from rewardlint.terms.trace.program import Program
+from rewardlint.terms.trace.rewrite import rewrite
+from rewardlint.terms.trace.tape import Tape
+
+# Compiling a way through the code costs about as much as replaying it this many times.
+COMPILE_AFTER = 3
+# Loops can give endless ways; the counts and formulas start afresh at this many.
+MAX_WAYS = 2000
+
+
+class Tracer:
+    def __init__(self, env: Any, flow: Flow) -> None:
+        self._program = program = Program(outline(flow))
+        self._tape = tape = Tape()
+        self._awaited = set(program.outline.terms)
+        self._formulas: dict[tuple[Any, ...], Callable[[list[Any]], dict[str, float]]] = {}
+        self._visits: Counter[tuple[Any, ...]] = Counter()
+        codes = functools.cache(lambda definition, code: rewrite(definition, code, program.sites))
+        twins = {f: tape.add(f, codes(definition, f.__code__)) for f, definition in program.functions.items()}
+        chain = layers_of(env)
+        self._layers = [chain[index] for index in program.layers]
+        try:
+            for index, layer in zip(program.layers, self._layers, strict=True):
+                step = type(layer).step
+                patch(layer, step=self._noting(twins.get(step, step), index))
+        except BaseException:
+            self.detach()
+            raise
+
+    def _noting(self, step: Callable[..., Any], index: int) -> Callable[..., Any]:
+        marks, values = self._tape.marks, self._tape.values
+        enter, leave = self._program.number("enter", index), self._program.number("leave", index)
+        is_outermost = index == max(self._program.layers)
+
+        @functools.wraps(step)
+        def noting(layer: Any, *args: Any, **named: Any) -> Any:
+            if is_outermost:
+                marks.clear()
+                values.clear()
+            marks.append(enter)
+            values.append(None)
+            result = step(layer, *args, **named)
+            marks.append(leave)
+            values.append(result[1])
+            return result
+
+        return noting
+
+    def detach(self) -> None:
+        for layer in self._layers:
+            unpatch(layer)
+
+    def parts(self) -> dict[str, float]:
+        """What each term paid in the last step."""
+        way = tuple(self._tape.marks)
+        formula = self._formulas.get(way)
+        if formula is not None:
+            try:
+                return formula(self._tape.values)
+            except (ArithmeticError, LookupError, TypeError, ValueError, Warning):
+                # An array or a zero divisor, which the replay takes in its stride.
+                return self._replay(way)
+        if len(self._visits) > MAX_WAYS:
+            self._visits.clear()
+            self._formulas.clear()
+        self._visits[way] += 1
+        parts = self._replay(way)
+        if self._visits[way] >= COMPILE_AFTER:
+            self._formulas[way] = compile_formula(self._program, way, self._awaited, self._reach)
+        return parts
+
+    def _replay(self, way: tuple[Any, ...]) -> dict[str, float]:
+        values = self._tape.values
+
+        def fetch(time: int, key: Any) -> np.float64:
+            try:
+                return np.float64(number(values[time] if key is UNKNOWN else values[time][key]))
+            except (LookupError, TypeError):
+                # A number that stands for every entry of an array.
+                return np.float64(number(values[time]))
+
+        with np.errstate(all="ignore"):
+            replay = Replay(self._program, way, fetch)
+            for name, conditions in replay.conditions() if self._awaited else ():
+                if name in self._awaited and all(conditions):
+                    self._reach(name)
+            return {name: float(value) for name, value in replay.terms().items()}
+
+    def _reach(self, name: str) -> None:
+        self._awaited.discard(name)
+        self._formulas.clear()
+
+    def terms(self) -> dict[str, Term]:
+        known = self._program.outline.terms
+        return {name: t.model_copy(update={"reached": name not in self._awaited}) for name, t in known.items()}
