@@ -1,0 +1,225 @@
+"""Which columns are the reward's terms: by the user's word, else by arithmetic, else by their names."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rewardlint.evidence.base import Floats
+from rewardlint.evidence.errors import RewardlintError
+from rewardlint.logs import vocabulary
+from rewardlint.logs.arithmetic import FITS, exact_weights, is_clipped_or_normalised, misfit
+from rewardlint.logs.columns import Columns
+from rewardlint.logs.layout import Layout, is_evaluation, listing, MissingColumnError
+from rewardlint.logs.sample import Sample
+from rewardlint.logs.table import NotALogError, Table
+
+# The largest public rewards have about forty terms.
+MAX_TERMS = 200
+# Columns with no telling name are terms if their sum is at least this near the total.
+MOSTLY = 0.5
+
+NameTest = Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class Ledger:
+    # By term: its column.
+    terms: dict[str, int]
+    total: int | None
+    # By term, where it is not 1.
+    weights: dict[str, float] = field(default_factory=dict)
+    # The library logs the terms in other units than the total.
+    rescaled: bool = False
+    # The total is clipped or normalised after the terms are summed.
+    reshaped: bool = False
+    remarks: tuple[str, ...] = ()
+
+
+def find_ledger(
+    table: Table, sample: Sample, layout: Layout, columns: Columns, sounds_paid: NameTest
+) -> Ledger:
+    """`sounds_paid` says whether a name is one that people give to terms, such as "progress"."""
+    names = [vocabulary.plain(name) for name in table.header]
+    free = _free_columns(names, layout)
+    if columns.terms:
+        sure = _chosen(table, columns.terms, free)
+    elif table.is_monitor:
+        return _monitor(table, layout, free)
+    else:
+        listed = [
+            each for each in free if each in table.listed_terms or vocabulary.in_term_folder(names[each])
+        ]
+        sure = [each for each in listed if not vocabulary.is_learner_figure(names[each])]
+    others = [] if sure else [each for each in free if each not in sample.text or _is_paid(names[each])]
+    pool = _distinct_terms(
+        table, sure or [each for each in others if not vocabulary.is_bookkeeping(names[each])]
+    )
+    totals = [
+        each for each in layout.totals if each not in sure and not _accumulates(sample, layout, each, pool)
+    ]
+
+    if layout.grain != "summary":
+        for total in totals:
+            if found := _by_arithmetic(table, sample, total, pool, bool(sure), others, layout, sounds_paid):
+                return found
+    total = totals[0] if totals else None
+    terms = pool if sure else _by_name(names, sample, pool, total, sounds_paid)
+    if len(terms) > MAX_TERMS:
+        raise RewardlintError(f"{table.name} has over {MAX_TERMS} terms, the limit. Choose with --terms.")
+    if not terms and (total is None or (pool and layout.success is None and layout.grain != "summary")):
+        raise NotALogError(
+            f"Cannot tell which columns of {table.name} are reward terms: none is named like a term, and "
+            f"they add up to no total. Name them with --terms. It has {listing(table)}."
+        )
+    by_name = "The terms were told by their names alone; --terms overrides that."
+    return Ledger(
+        terms=_by_term_name(table, terms),
+        total=total,
+        rescaled=any(vocabulary.RESCALED_TERM.match(names[each]) for each in terms),
+        reshaped=total is not None
+        and is_clipped_or_normalised(_values(sample, terms), sample.numbers[total]),
+        remarks=(by_name,) if terms and not sure else (),
+    )
+
+
+def _free_columns(names: list[str], layout: Layout) -> list[int]:
+    taken = layout.taken
+    return [
+        column
+        for column, name in enumerate(names)
+        if column not in taken
+        and vocabulary.leaf(name) != vocabulary.UNEXPLAINED_LEAF
+        and is_evaluation(name.rpartition("/")[0]) == layout.evaluation
+        and not vocabulary.is_twin(name, names)
+    ]
+
+
+def _chosen(table: Table, patterns: Sequence[str], free: list[int]) -> list[int]:
+    chosen: list[int] = []
+    for pattern in patterns:
+        found = vocabulary.matching(table.header, [pattern])
+        found = [each for each in found if each in free] or ([] if "*" in pattern else found)
+        if not found:
+            raise MissingColumnError(table, "terms", pattern)
+        chosen += found
+    return list(dict.fromkeys(chosen))
+
+
+def _monitor(table: Table, layout: Layout, free: list[int]) -> Ledger:
+    extras = ", ".join(f"`{table.header[each]}`" for each in free if table.header[each].lower() != "t")
+    remark = (
+        f"A Monitor file holds the last step's value of {extras}, not the episode's sum, so none is taken "
+        "as a term. Log sums with RecordTerms, or name columns that do hold sums with --terms."
+    )
+    return Ledger({}, layout.totals[0] if layout.totals else None, remarks=(remark,) if extras else ())
+
+
+def _by_arithmetic(
+    table: Table,
+    sample: Sample,
+    total: int,
+    pool: list[int],
+    sure: bool,
+    others: list[int],
+    layout: Layout,
+    sounds_paid: NameTest,
+) -> Ledger | None:
+    names = [vocabulary.plain(name) for name in table.header]
+    named = pool if sure else [each for each in pool if _is_paid(names[each])]
+    # A term may be called `time` or `success`. Only an exact sum, with no weights, can show that.
+    doubtful = [*others, *([] if sure or layout.success is None else [layout.success])]
+    for candidates in (named, pool, doubtful):
+        candidates = [each for each in candidates if each in named or len(sample.known(each))]
+        if not 0 < len(candidates) <= MAX_TERMS:
+            continue
+        preferred = [at for at, column in enumerate(candidates) if column in named]
+        values = _values(sample, candidates)
+        weights = exact_weights(values, sample.numbers[total], preferred)
+        if weights is None:
+            weights = exact_weights(np.nan_to_num(values), sample.numbers[total], preferred)
+        if weights is None:
+            continue
+        used = {column: float(weight) for column, weight in zip(candidates, weights, strict=True) if weight}
+        if any(abs(weight) != 1 for column, weight in used.items() if column not in pool):
+            continue
+        if candidates == named != pool and misfit(values * weights, sample.numbers[total]) > FITS**2:
+            # A small term with a plain name may be what is left.
+            wider = exact_weights(_values(sample, pool), sample.numbers[total], list(map(pool.index, named)))
+            if wider is not None:
+                continue
+        all_named = set(used) <= set(named)
+        for column in pool:
+            silent = not sample.known(column).any()
+            if sure or (silent and (column in named or sounds_paid(names[column]) or not all_named)):
+                used.setdefault(column, 1.0 if silent else 0.0)
+        terms = _by_term_name(table, sorted(column for column, weight in used.items() if weight))
+        factors = {name: used[column] for name, column in terms.items() if used[column] != 1}
+        return Ledger(terms, total, factors, remarks=_weight_remarks(factors))
+    return None
+
+
+def _weight_remarks(weights: dict[str, float]) -> tuple[str, ...]:
+    listed = ", ".join(f"`{name}` by {weight:.4g}" for name, weight in weights.items())
+    return (f"Terms are logged before weighting. To give the total, figures multiply {listed}.",) * bool(
+        listed
+    )
+
+
+def _by_name(
+    names: list[str], sample: Sample, pool: list[int], total: int | None, sounds_paid: NameTest
+) -> list[int]:
+    paid = [each for each in pool if _is_paid(names[each])]
+    marked = [each for each in paid if vocabulary.words(names[each]) & vocabulary.REWARD_WORDS]
+    # A logger's other folders hold figures of every kind, so there a name has to say "reward" or "cost".
+    loose = [each for each in pool if "/" not in names[each] or "custom_metrics/" in names[each]]
+    loose = [each for each in loose if vocabulary.words(names[each]).isdisjoint(vocabulary.STATE_WORDS)]
+    hinted = sorted({*paid, *(each for each in loose if sounds_paid(vocabulary.leaf(names[each])))})
+    everything = sorted({*paid, *loose})
+    by_name = paid if len(marked) > 1 else everything if hinted else []
+    if total is None:
+        return by_name
+    errors = [misfit(_values(sample, each), sample.numbers[total]) for each in (paid, hinted, everything)]
+    nearest = (paid, hinted, everything)[int(np.argmin(errors))]
+    if min(errors) < MOSTLY:
+        return nearest
+    return paid if len(marked) > 1 else hinted
+
+
+def _is_paid(name: str) -> bool:
+    return bool(vocabulary.words(vocabulary.leaf(name)) & vocabulary.PAYMENT_WORDS)
+
+
+def _accumulates(sample: Sample, layout: Layout, total: int, terms: list[int]) -> bool:
+    """In a per-step log, `total_reward` is often the sum so far."""
+    if layout.grain != "step" or not terms:
+        return False
+    paid, logged = np.nansum(_values(sample, terms), axis=1), sample.numbers[total]
+    as_rise = np.isclose(np.diff(logged), paid[1:], rtol=FITS) & (paid[1:] != 0)
+    return bool(
+        as_rise.sum() > np.count_nonzero(paid) / 2 > np.isclose(logged, paid, rtol=FITS)[paid != 0].sum()
+    )
+
+
+def _values(sample: Sample, columns: Sequence[int]) -> Floats:
+    return np.array([sample.numbers[column] for column in columns]).reshape(len(columns), len(sample)).T
+
+
+def _distinct_terms(table: Table, columns: list[int]) -> list[int]:
+    """RLlib repeats its metrics under a second folder. Two columns of one name are ambiguous."""
+    names = [vocabulary.plain(table.header[column]) for column in columns]
+    for column, name in zip(columns, names, strict=True):
+        if names.count(name) > 1:
+            raise RewardlintError(
+                f'{table.name} has two columns called "{table.header[column]}". Rename one.'
+            )
+    repeated = {name for name in names if "/" in name.partition("/")[2] and name.partition("/")[2] in names}
+    return [column for column, name in zip(columns, names, strict=True) if name not in repeated]
+
+
+def _by_term_name(table: Table, columns: Sequence[int]) -> dict[str, int]:
+    short = [vocabulary.term_name(table.header[column]) for column in columns]
+    return {
+        name if short.count(name) == 1 else table.header[column]: column
+        for name, column in zip(short, columns, strict=True)
+    }
