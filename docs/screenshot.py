@@ -35,7 +35,7 @@ def main() -> None:
         }
         picture = Image.open(io.BytesIO(page.screenshot(clip=down_to_it, full_page=True)))
     (ROOT / "reports").mkdir(exist_ok=True)
-    picture.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(
+    picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
         ROOT / "reports/report.png", optimize=True
     )
 

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from rewardlint.evidence.episodes import Behaviour, Episode, discounted
 from rewardlint.evidence.report import ReportData, Result
 from rewardlint.reports.ranking import ranked_behaviours, ranked_terms
-from rewardlint.reports.training import early_and_late
+from rewardlint.reports.training import STAGES, by_stage
 from rewardlint.reports.wording import printable
 
 # Every episode would make a file too large for a spreadsheet; episodes.csv has them all.
@@ -31,7 +31,7 @@ EPISODES = (
 )  # fmt: skip
 TRAINING = ("target", "run", "axis", "step", "total", "success", "length")
 BEHAVIOUR_SUMMARY = ("target", "behaviour", "probe", "term", "role", "return", "value", "share")
-TRAINING_SUMMARY = ("target", "run", "term", "early_mean", "late_mean", "early_share", "late_share")
+TRAINING_SUMMARY = ("target", "run", "term", *(f"{at}_{what}" for what in ("mean", "share") for at in STAGES))
 HEADERS = (STEPS, EPISODES, TRAINING, BEHAVIOUR_SUMMARY, TRAINING_SUMMARY)
 
 Cell = str | float | None
@@ -137,8 +137,8 @@ def training_summary_rows(result: Result) -> Iterator[Row]:
                 result.target,
                 run.name,
                 name,
-                *early_and_late(means),
-                *early_and_late(run.shares.get(name, ())),
+                *by_stage(means),
+                *by_stage(run.shares.get(name, ())),
             )
 
 

@@ -1,5 +1,6 @@
 """report.html: one file that opens offline."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from importlib.util import find_spec
@@ -11,13 +12,15 @@ from markupsafe import Markup, escape
 from pydantic_core import to_json
 
 from rewardlint.evidence.report import ReportData
-from rewardlint.reports import ranking, wording
+from rewardlint.reports import ranking, training, wording
 from rewardlint.reports.csv_files import EPISODES_IN_STEPS, render_csv_files
 from rewardlint.reports.page.cargo import Cargo
 from rewardlint.reports.page.section import Section
 
 PAGE_FOLDER = Path(__file__).parent / "page"
 NOTEBOOK_HEIGHT = 640
+# Command-line options are shown as code too. What already stands in backticks is matched to pass it over.
+OPTION = re.compile(rf"{wording.BACKTICKED.pattern}|(?<!\S)--[a-z][a-z-]*")
 # Filled in as bytes afterwards: decoding and encoding its megabytes would take longer than the templates do.
 PLOTLY_SLOT = b"<!-- plotly.js -->"
 
@@ -62,13 +65,21 @@ def templates() -> Environment:
     )
     environment.filters.update(number=wording.number, percent=wording.percent, prose=prose, data=script_data)
     environment.globals.update(
-        wording=wording, ranking=ranking, static=static, episodes_in_steps=EPISODES_IN_STEPS
+        wording=wording,
+        ranking=ranking,
+        training=training,
+        static=static,
+        episodes_in_steps=EPISODES_IN_STEPS,
     )
     return environment
 
 
+def in_backticks(match: re.Match[str]) -> str:
+    return match[0] if match[0].startswith("`") else f"`{match[0]}`"
+
+
 def prose(text: str) -> Markup:
-    pieces = wording.code_spans(wording.printable(text))
+    pieces = wording.code_spans(OPTION.sub(in_backticks, wording.printable(text)))
     return Markup().join(
         Markup("<code>{}</code>").format(each) if is_code else each for each, is_code in pieces
     )

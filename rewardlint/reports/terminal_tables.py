@@ -27,7 +27,7 @@ from rewardlint.reports.ranking import (
     terms_by_share,
     valued_terms,
 )
-from rewardlint.reports.training import early_and_late
+from rewardlint.reports.training import STAGES, by_stage
 from rewardlint.reports.wording import ROUNDING, counted, number, percent, short_place
 
 # A term's name is stacked over its column in lines of about this many characters.
@@ -58,9 +58,9 @@ def print_behaviours(console: Console, result: Result) -> None:
         name = plain(behaviour.name, STYLES.get(parts.get(behaviour.name, ""), ""))
         figures = (Text(cells[row], "bold" if header == "value" else "") for header, cells in columns)
         table.add_row(name, *figures)
-    print_heading(console, "Behaviours", "(best paid first; the terms add up to the value)")
+    print_heading(console, "Behaviours", "(best paid first)")
     print_indented(console, table)
-    legend = "return: an episode's plain sum. value: the discounted sum that a learner maximises."
+    legend = "return: the plain sum. value: the discounted sum, which the terms add up to."
     if shaping := exact_shaping(result):
         legend += f" It leaves out exact shaping ({', '.join(shaping)}), which changes no ranking."
     print_paragraph(console, prose(legend, "dim"))
@@ -136,9 +136,11 @@ def print_runs(console: Console, result: Result) -> None:
 
 
 def print_run(console: Console, run: TrainingRun, order: Sequence[str]) -> None:
-    table = new_table("", "early", "late", "early share", "late share", numeric=range(1, 5))
+    table = new_table(
+        "", *(f"{at}\n{what}" for what in ("mean", "share") for at in STAGES), numeric=range(1, 7)
+    )
     for name in (name for name in order if name in run.means):
-        means, shares = early_and_late(run.means[name]), early_and_late(run.shares.get(name, ()))
+        means, shares = by_stage(run.means[name]), by_stage(run.shares.get(name, ()))
         table.add_row(plain(name, "cyan"), *map(number, means), *map(percent, shares))
     outcomes = [
         ("total", run.total, number),
@@ -147,6 +149,6 @@ def print_run(console: Console, run: TrainingRun, order: Sequence[str]) -> None:
     ]
     for label, series, spell in outcomes:
         if series:
-            table.add_row(label, *map(spell, early_and_late(series)))
-    print_heading(console, run.name, "(means over the first and the last tenth of training)")
+            table.add_row(label, *map(spell, by_stage(series)))
+    print_heading(console, run.name, "(the first, the middle and the last tenth of training)")
     print_indented(console, table)

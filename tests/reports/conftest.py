@@ -179,7 +179,7 @@ class Samples:
             "shares": {name: values / total for name, values in means.items()},
             "total": total,
             "success": (None, *(1 - climb[1:])),
-            "columns": {"terms": tuple(means)},
+            "correlations": {"spin": {"spin": 1, "task_1": -0.5}, "task_1": {"spin": -0.5, "task_1": None}},
             "rows": 50_000_000,
             "onset": bins * 500,
         }

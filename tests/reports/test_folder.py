@@ -3,6 +3,7 @@ import errno
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -34,6 +35,14 @@ def test_the_csv_files_agree_with_each_other(samples, tmp_path):
     assert steps[0]["term/tracking_error_0"] == episode["term/tracking_error_0"] == ""
     assert len(read_rows(tmp_path / "episodes.csv", behaviour="pace")) == 7
     assert len(read_rows(tmp_path / "steps.csv", behaviour="pace")) == 100 * EPISODES_IN_STEPS
+
+
+def test_an_episode_that_broke_on_its_first_step_is_written(samples, tmp_path):
+    empty = (samples.episode({"time": []}, ending="fault"),)
+    behaviours = tuple(replace(each, episodes=empty) for each in samples.flawed().attachments.behaviours)
+    write_folder(samples.report(samples.flawed(attachments=Attachments(behaviours))), tmp_path)
+    assert read_rows(tmp_path / "steps.csv") == []
+    assert [row["ending"] for row in read_rows(tmp_path / "episodes.csv")] == ["fault"] * 3
 
 
 def test_a_review_writes_its_training_curves(samples, tmp_path):

@@ -1,10 +1,13 @@
 """The `show` fixture also fails a test on any console error or network request."""
 
 import shlex
+from pathlib import Path
 
 import pytest
 
+import rewardlint
 from rewardlint.reports.csv_files import render_csv_files
+from rewardlint.reports.folder import write_folder
 from rewardlint.reports.html import render_notebook
 
 
@@ -70,6 +73,19 @@ def test_sliders_flip_the_ranking_where_python_says(samples, show):
     assert page.locator(".options code").inner_text().endswith("--gamma 0.5")
 
 
+def test_a_real_runs_exploit_stops_winning_at_its_cure(show, tmp_path):
+    example = Path(__file__).parents[2] / "checks" / "reward-loop" / "flawed.py"
+    report = rewardlint.lint(f"{example}:Env", effort="quick", jobs=1, out=tmp_path).data
+    # Real witnesses are known as ours, so they can be written again.
+    write_folder(report, tmp_path)
+    finding = report.results[0].findings[0]
+    page = show(report)
+    for nudge, exploit_wins in ((1.001, True), (0.999, False)):
+        page.get_by_label(f"Factor on {finding.cure.term}").fill(str(finding.cure.factor * nudge))
+        order = ranking(page)
+        assert (order.index(finding.exploit) < order.index(finding.wanted)) == exploit_wins
+
+
 def test_names_stay_text_on_a_phone_in_the_dark(samples, show):
     name = samples.awkward_name
     shown = name.replace("\x1b", r"\x1b")
@@ -88,9 +104,11 @@ def test_a_review_marks_the_onset_and_keeps_each_terms_colour(samples, show):
     page = show(samples.report(samples.review(terms=9)))
     draw_charts(page)
     assert page.locator(".annotation-text").all_text_contents() == ["hacking begins"] * 3
+    assert page.locator(".correlations .figure").all_inner_texts() == ["Correlation", "-0.50"]
     swatches = page.locator(".term", has_text="spin").locator("i")
     colours = swatches.evaluate_all("all => all.map(each => getComputedStyle(each).backgroundColor)")
-    line = page.locator(".plot").last.locator(".js-line").first.evaluate("line => line.style.stroke")
+    lines = page.locator(".plot").last.locator(".js-line")
+    line = lines.evaluate_all("all => all.find(each => each.__data__[0].trace.name === 'spin').style.stroke")
     assert len(colours) >= 3
     assert set(colours) == {line}
 

@@ -68,7 +68,7 @@ def test_a_broken_target_is_not_a_pass(samples):
 
 
 def test_a_review_compares_early_with_late(samples):
-    assert ["success", "100%", "9%"] in rows(printed(samples.report(samples.review())))
+    assert ["success", "100%", "97%", "9%"] in rows(printed(samples.report(samples.review())))
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,8 @@ from rewardlint.evidence.report import StateValue
 from rewardlint.evidence.terms import Term
 
 MAX_TICKS = 6
+# A term that dies away would stretch the axis to rounding error, so it stops this far below any median.
+DECADES_BELOW = 2
 # Beyond this many columns a cell is too small for its text.
 MAX_LABELLED_COLUMNS = 12
 
@@ -22,7 +24,9 @@ class LogAxis:
     def position(self, size: float) -> float:
         """In percent of the axis."""
         exponent = math.log10(size) if size > 0 else self.first
-        return round(100 * (min(exponent, self.last) - self.first) / (self.last - self.first), 2)
+        return round(
+            100 * (min(max(exponent, self.first), self.last) - self.first) / (self.last - self.first), 2
+        )
 
     @property
     def ticks(self) -> list[float]:
@@ -34,7 +38,9 @@ def log_axis(terms: Sequence[Term]) -> LogAxis | None:
     exponents = [math.log10(size) for term in terms for size in term.scale or () if 0 < size < 1e300]
     if not exponents:
         return None
-    return LogAxis(math.ceil(min(exponents)) - 1, math.floor(max(exponents)) + 1)
+    medians = [math.log10(term.scale[1]) for term in terms if term.scale and 0 < term.scale[1] < 1e300]
+    lowest = max(min(exponents), min(medians, default=-math.inf) - DECADES_BELOW)
+    return LogAxis(math.ceil(lowest) - 1, math.floor(max(exponents)) + 1)
 
 
 @dataclass(frozen=True)

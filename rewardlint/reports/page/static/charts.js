@@ -40,6 +40,9 @@ function traceOf(series, chart) {
 function layoutOf(chart) {
   const [ink, muted, line] = ["--ink", "--muted", "--line"].map((variable) => resolve(variable));
   const axis = { gridcolor: line, zerolinecolor: muted, automargin: true, fixedrange: true, ticklabelstandoff: 4 };
+  // A little room at each end, so that a spike on the last step is not cut in half.
+  const room = (chart.x.at(-1) - chart.x[0]) / 100 || 1;
+  const range = [chart.x[0] - room, chart.x.at(-1) + room];
   const middle = (chart.x[0] + chart.x.at(-1)) / 2;
   return {
     showlegend: false,
@@ -50,7 +53,10 @@ function layoutOf(chart) {
     font: { color: muted, size: 12, family: getComputedStyle(document.body).fontFamily },
     hovermode: chart.series.length > MAX_SERIES_IN_TOOLTIP ? "closest" : "x unified",
     hoverlabel: { bgcolor: resolve("--panel"), bordercolor: line, font: { color: ink }, namelength: -1 },
-    xaxis: { ...axis, showgrid: false, zeroline: false, title: { text: asText(chart.xTitle), standoff: 6, font: { size: 12 } } },
+    xaxis: {
+      ...axis, range, showgrid: false, zeroline: false,
+      title: { text: asText(chart.xTitle), standoff: 6, font: { size: 12 } },
+    },
     yaxis: { ...axis, ...(chart.isPercent && { tickformat: ".0%", range: [0, 1.02] }) },
     shapes: chart.marks.map(([x]) => ({
       type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color: ink, width: 1.5, dash: "dot" },

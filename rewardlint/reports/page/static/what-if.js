@@ -45,7 +45,9 @@ function markGamma(slider, contest, setting, gammas) {
     const last = [...wins, true].indexOf(true, first) - 1;
     return [first === last ? `at ${gammas[first]}` : `from ${gammas[first]} to ${gammas[last]}`];
   });
-  paintTrack(slider, stops, stretches.length ? `the exploit loses ${stretches.join(", ")}` : "the exploit wins throughout");
+  const isUniform = wins.every((won) => won === wins[0]);
+  const outcome = isUniform ? `${wins[0] ? "wins" : "loses"} throughout` : `loses ${stretches.join(", ")}`;
+  paintTrack(slider, stops, `the exploit ${outcome}`);
 }
 
 function showStanding(line, contest, setting) {
