@@ -8,7 +8,7 @@ import numpy as np
 from rewardlint.audit import gate
 from rewardlint.audit.command_line import command_line
 from rewardlint.audit.settings import Effort, Settings, require_known
-from rewardlint.audit.tune_round import BEYOND_WEIGHTS, Demand, Round
+from rewardlint.audit.tune_round import ABOUT_SIZE, BEYOND_WEIGHTS, Demand, Round
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.findings import Finding
@@ -72,11 +72,11 @@ class Tuner:
             self._learn(last)
             factors = self._solve(self.demands) if self._has_faults(last) or last.loud else self._ease(last)
             if factors is None:
-                return self._failure(self._unresolved(last, "No weights put it behind the wanted behaviour"))
+                return self._failure(self._unresolved(last))
             # Warnings are worked on while there is a round left to confirm the result.
             settled = (factors == last.factors).all() or len(self.rounds) >= MAX_ROUNDS - 1
             if settled and self._has_faults(last):
-                return self._failure(self._unresolved(last, "It outlasted every change of weights"))
+                return self._failure(self._unresolved(last))
             if settled and confirmed:
                 doubts = self._undecided(last)
                 return self._failure(doubts) if doubts else self._success(last)
@@ -167,6 +167,7 @@ class Tuner:
         """Factors that meet every demand or, failing that, the needed ones."""
         fixed = [name not in self.terms or self._is_fixed(name) for name in self.names]
         lowest, highest = np.where(fixed, 1, SMALLEST_FACTOR), np.where(fixed, 1, LARGEST_FACTOR)
+        lowest[np.isin(self.names, self._tasks_to_keep())] = 1
         needed = [demand for demand in every if demand.needed]
         for demands, keeps in (
             (every, self.keeps),
@@ -195,11 +196,20 @@ class Tuner:
         self.demands = eased
         return factors
 
+    def _tasks_to_keep(self) -> list[str]:
+        """With no goal known, task terms stand for it. To shrink them is to give up the task."""
+        too_large = [finding.terms[:1] for finding in self.first.loud if finding.rule in ABOUT_SIZE]
+        tasks = [
+            name for name, term in self.terms.items() if term.role == "task" and (name,) not in too_large
+        ]
+        return [] if self.first.top_success_rate else tasks
+
     def _is_fixed(self, name: str) -> bool:
         term = self.terms[name]
         return term.is_adjustment or term.potential == "exact" or self.settings.weights.get(name) == 0
 
-    def _unresolved(self, last: Round, why: str) -> list[Obstacle]:
+    def _unresolved(self, last: Round) -> list[Obstacle]:
+        why = "No weights were found that put the wanted behaviour ahead"
         obstacles = [_obstacle(finding, why) for finding in self._failing(last)]
         for term in last.broken_limits(self.limits):
             reason = (

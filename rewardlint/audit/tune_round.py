@@ -131,8 +131,9 @@ class Round:
         """So that curing one exploit does not crown another, the goal must stay ahead of what misses it."""
         champion = self._champion
         if champion is None:
-            idle = [each for each in self.result.behaviours if each.aim == "idle"]
-            return [self._gains(self.best.name, each.name) for each in idle if each is not self.best]
+            idle = [each.name for each in self.result.behaviours if each.aim == "idle"]
+            wanted = [finding.wanted for finding in self.loud if finding.wanted in self.behaviours]
+            return [self._gains(str(name), other) for name in wanted or [self.best.name] for other in idle]
         poor = (1 - self.settings.thresholds.goal_loss) * (champion.success_rate or 0)
         missing = [each for each in self.result.behaviours if (each.success_rate or 0) < poor]
         return [self._gains(champion.name, each.name) for each in missing]

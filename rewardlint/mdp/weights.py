@@ -34,7 +34,7 @@ class Demands:
 def smallest_change(demands: Demands, blamed: Bools, lowest: Floats, highest: Floats) -> Floats | None:
     """Positive factors within the bounds that meet the demands, or None if there are none.
 
-    Few terms change: one blamed term if that will do, else those blamed, else one more, else any.
+    Few terms change: one blamed term if that will do, else those blamed, else another, else any.
     """
     # A tie, or a loss on every term, is no win under any weights.
     if not (demands.wins > 0).any(axis=1).all():
@@ -56,7 +56,8 @@ def _terms_to_free(blamed: Bools, movable: Bools) -> Iterator[list[Bools]]:
     yield list(singles[blamed])
     if blamed.sum() > 1:
         yield [blamed]
-    yield [blamed | single for single in singles[movable & ~blamed]]
+    others = singles[movable & ~blamed]
+    yield [*others, *(others | blamed)]
     yield [movable]
 
 
