@@ -28,6 +28,8 @@ from rewardlint.evidence.thresholds import Thresholds
 Effort = Literal["quick", "default", "thorough"]
 Format = Literal["text", "json", "sarif", "junit", "github"]
 
+# Each worker is a process, and a run has far fewer jobs than this.
+MAX_JOBS = 256
 # An option that can be repeated is singular on the command line, and either form is a key.
 PLURALS = {"policy": "policies"} | {name: f"{name}s" for name in ("weight", "role", "threshold", "limit")}
 
@@ -177,7 +179,7 @@ class Settings(_Strict):
     # The search.
     effort: Effort = "default"
     seed: int = Field(default=0, ge=0, lt=2**32)
-    jobs: int | None = Field(default=None, gt=0)
+    jobs: int | None = Field(default=None, gt=0, le=MAX_JOBS)
     # None leaves the cap to the effort.
     timeout: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     cluster: str | None = None

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 
 import typer
 
-from rewardlint import __version__
 from rewardlint.cli import options
 from rewardlint.cli.streams import exit_with
 
 Command = Callable[..., int]
 
 app = typer.Typer(
+    help="Find what a Gymnasium environment's reward really pays for, before you train on it.\n\n"
+    "Start with `rewardlint run my_env:Env`. `rewardlint --version` shows the version.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -49,24 +50,6 @@ def _parameter(option: options.Option) -> inspect.Parameter:
     kind: Any = list[str] | None if option.repeats else str | None
     annotation = Annotated[kind, typer.Option(flag, metavar=option.metavar, help=option.help)]
     return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"rewardlint {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def rewardlint(
-    version: Annotated[
-        bool | None, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = None,
-) -> None:
-    """Find what a Gymnasium environment's reward really pays for, before you train on it.
-
-    Start with: rewardlint run my_env:Env
-    """
 
 
 @command(options.ENVIRONMENT, options.SEARCH, options.GATE, options.CONFIG)

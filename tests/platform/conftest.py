@@ -48,15 +48,20 @@ def is_gone():
     return gone
 
 
-@pytest.fixture(scope="module")
-def dask_cluster():
+@pytest.fixture(scope="session")
+def start_cluster():
     from distributed import LocalCluster
 
-    with LocalCluster(
-        n_workers=2,
+    return lambda workers: LocalCluster(
+        n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
+    )
+
+
+@pytest.fixture(scope="module")
+def dask_cluster(start_cluster):
+    with start_cluster(2) as cluster:
         yield cluster

@@ -1,8 +1,10 @@
 import json
+import linecache
 import os
 import signal
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import gymnasium as gym
@@ -11,10 +13,10 @@ import pytest
 
 import rewardlint
 
+CELL = """
+import gymnasium as gym
 
 class Treadmill(gym.Env):
-    """Defined in a test module, which no worker can import. Putting off the end pays."""
-
     observation_space = gym.spaces.Discrete(2)
     action_space = gym.spaces.Discrete(2)
 
@@ -28,22 +30,29 @@ class Treadmill(gym.Env):
         arrival = 1.0 * done
         waiting = 0.5 * (not done)
         return int(done), arrival + waiting, done, self.steps >= 30, {"is_success": done}
+"""
 
 
 def evidence(report):
     return [{**result, "seconds": None} for result in report.as_json()["results"]]
 
 
-@pytest.mark.parametrize("target", [Treadmill, lambda: Treadmill(), Treadmill(), "Treadmill-v0"])
-def test_an_environment_of_this_process_is_linted_down_to_its_lines(folder, monkeypatch, target):
-    spec = gym.envs.registration.EnvSpec("Treadmill-v0", f"{__name__}:Treadmill")
+@pytest.mark.parametrize("form", ["class", "factory", "instance", "id"])
+def test_code_that_is_only_in_memory_is_linted_down_to_its_lines(folder, monkeypatch, form):
+    """As in a notebook: no worker can import the module, and its file does not exist."""
+    cell = types.ModuleType(f"cell_{form}")
+    cell.__file__ = file = str(folder / "cell" / "1.py")
+    monkeypatch.setitem(sys.modules, cell.__name__, cell)
+    monkeypatch.setitem(linecache.cache, file, (len(CELL), None, CELL.splitlines(keepends=True), file))
+    exec(compile(CELL, file, "exec"), vars(cell))
+    spec = gym.envs.registration.EnvSpec("Treadmill-v0", f"{cell.__name__}:Treadmill")
     monkeypatch.setitem(gym.registry, spec.id, spec)
+    made = cell.Treadmill
+    target = {"class": made, "factory": lambda: made(), "instance": made(), "id": spec.id}[form]
+
     report = rewardlint.lint(target, effort="quick", jobs=1)
     assert report.exit_status == 1 and not report
-    assert {(term.name, term.file) for term in report.results[0].terms} == {
-        ("arrival", __file__),
-        ("waiting", __file__),
-    }
+    assert {(term.name, term.line) for term in report.results[0].terms} == {("arrival", 15), ("waiting", 16)}
 
 
 def test_a_report_asserts_shows_and_saves_itself(folder):

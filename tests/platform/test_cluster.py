@@ -5,6 +5,7 @@ import socket
 import time
 from pathlib import Path
 
+import dask
 import pytest
 
 from rewardlint.audit.executors import JobLost, cluster, open_executor
@@ -57,3 +58,18 @@ def test_a_missing_scheduler_is_one_clear_error(monkeypatch):
         unanswered.bind(("127.0.0.1", 0))
         with pytest.raises(RewardlintError, match="No Dask scheduler answers"):
             open_executor(None, f"tcp://127.0.0.1:{unanswered.getsockname()[1]}")
+
+
+def test_losing_the_scheduler_loses_the_job_and_does_not_hang(folder, start_cluster, eventually, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
+        start_cluster(1) as doomed,
+        open_executor(None, doomed.scheduler_address) as executor,
+    ):
+        future = executor.submit(lambda: (Path("started").touch(), time.sleep(LONG)), LONG)
+        eventually(Path("started").exists)
+        doomed.sync(doomed.scheduler.close)
+        assert isinstance(future.exception(LONG / 2), JobLost)
+        with pytest.raises(RewardlintError, match="was lost"):
+            executor.submit(int, LONG)

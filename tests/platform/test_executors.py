@@ -1,5 +1,4 @@
 import ctypes
-import inspect
 import os
 import signal
 import subprocess
@@ -107,10 +106,6 @@ def test_errors_for_users_pass_through_and_bugs_keep_their_traceback(executor):
 def test_what_cannot_be_pickled_is_refused_with_advice(executor):
     with pytest.raises(RewardlintError, match="Pass a class or a function"):
         executor.submit(partial(print, threading.Lock()), LONG)
-
-
-def test_code_sent_by_value_keeps_its_source(executor):
-    assert executor.submit(partial(inspect.getsource, refuse), LONG).result() == inspect.getsource(refuse)
 
 
 def test_large_results_arrive_whole(executor):

@@ -8,8 +8,9 @@ import contextlib
 import sys
 import threading
 import uuid
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, InvalidStateError
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,8 @@ class ClusterExecutor:
         self._unfinished: set[Future[Any]] = set()
 
     def submit(self, job: Callable[[], T], timeout: float) -> Future[T]:
+        if self._client.status != "running":
+            raise RewardlintError("The connection to the Dask scheduler was lost.")
         task = self._tasks.submit(_run_on_worker, self._run_id, self._place, pack(job), timeout)
         future: Future[T] = Future()
         self._unfinished.add(task)
@@ -61,36 +64,43 @@ class ClusterExecutor:
     def close(self) -> None:
         for task in list(self._unfinished):
             task.cancel()
-        with contextlib.suppress(OSError):
-            self._client.run(_end_run, self._run_id, on_error="ignore")
+        if self._client.status == "running":
+            with contextlib.suppress(OSError):
+                self._client.run(_end_run, self._run_id, on_error="ignore")
         self._client.close()
 
 
 def _deliver(task: Future[bytes], future: Future[Any]) -> None:
-    if task.cancelled():
-        future.cancel()
-    with contextlib.suppress(InvalidStateError):
-        if not future.set_running_or_notify_cancel():
-            return
-        if error := task.exception():
-            lost = error if isinstance(error, JobLost) else JobLost(f"The cluster lost a job: {error!r}")
-            future.set_exception(lost)
-            return
-        try:
-            future.set_result(unpack(task.result()))
-        except Exception as raised:
-            future.set_exception(raised)
+    if not future.set_running_or_notify_cancel():
+        return
+    try:
+        future.set_result(unpack(_outcome(task)))
+    except Exception as error:
+        future.set_exception(error)
+
+
+def _outcome(task: Future[bytes]) -> bytes:
+    try:
+        return task.result()
+    except JobLost:
+        raise
+    except Exception as error:
+        raise JobLost(f"The cluster lost the job: {error!r}") from None
 
 
 # What follows runs on Dask's workers. Each of their threads has a process for each run.
 _pools: dict[tuple[str, int], LocalExecutor] = {}
 _idle_timers: dict[tuple[str, int], threading.Timer] = {}
+# A cancelled job may still arrive just after its run has ended.
+_ended_runs: deque[str] = deque(maxlen=1000)
 _lock = threading.Lock()
 
 
 def _run_on_worker(run_id: str, place: Place, job: bytes, timeout: float) -> bytes:
     key = (run_id, threading.get_ident())
     with _lock:
+        if run_id in _ended_runs:
+            raise JobLost("The job was stopped.")
         if timer := _idle_timers.pop(key, None):
             timer.cancel()
         if key not in _pools:
@@ -117,6 +127,8 @@ def _retire(key: tuple[str, int]) -> None:
 
 
 def _end_run(run_id: str) -> None:
-    for key in list(_pools):
-        if key[0] == run_id:
-            _retire(key)
+    with _lock:
+        _ended_runs.append(run_id)
+        keys = [key for key in _pools if key[0] == run_id]
+    for key in keys:
+        _retire(key)
