@@ -7,7 +7,7 @@ from typing import Any
 from rewardlint.evidence.terms import Term
 from rewardlint.terms.flow.layers import Flow, follow
 from rewardlint.terms.logged import Logged, balance, number
-from rewardlint.terms.trace.patch import patch, unpatch
+from rewardlint.terms.patch import inner_step, patch, unpatch
 from rewardlint.terms.trace.tracer import Tracer
 
 TOTAL = "reward"
@@ -37,7 +37,7 @@ class Watch:
             # The caller may keep this bound method, and call it again.
             if self._is_waiting:
                 self._begin()
-            return type(env).step(env, *args, **named)
+            return inner_step(env)(env, *args, **named)
 
         try:
             patch(env, step=step)
@@ -92,4 +92,6 @@ class TermReader:
         first = self._method.terms[0]
         for name in sorted(reached - set(planned)):
             planned[name] = Term(name=name, source=first.source, file=first.file, line=first.line)
-        return tuple(t.model_copy(update={"reached": t.reached or name in reached}) for name, t in planned.items())
+        return tuple(
+            t.model_copy(update={"reached": t.reached or name in reached}) for name, t in planned.items()
+        )

@@ -14,6 +14,7 @@ from rewardlint.terms.flow.source import definition_of, definitions_in
 from rewardlint.terms.logged import Logged, Sample, balance, find_logged, number
 from rewardlint.terms.outline.landmarks import landmarks
 from rewardlint.terms.outline.outline import vector_terms
+from rewardlint.terms.patch import original_class
 from rewardlint.terms.reader import TOTAL, Method, TermReader, Watch
 
 
@@ -41,7 +42,7 @@ class Trial:
     def obstacle(self) -> str | None:
         """Why the source is of no use, as the start of a sentence."""
         base = self._env.unwrapped
-        if definition_of(type(base).step) is None:
+        if definition_of(original_class(base).step) is None:
             why = "No source could be read for {}"
         elif self.watch.failure:
             why = f"The source of {{}} could not be followed ({type(self.watch.failure).__name__})"
@@ -65,7 +66,9 @@ class Trial:
             traced[old] = traced[old].model_copy(update={"name": new, "source": logged.kind})
         facts = {term.name: term for term in traced.values()}
         totals = (number(reward) for reward, _ in self.samples)
-        adds_up = not any(UNEXPLAINED in balance(dict(row), total) for row, total in zip(rows, totals, strict=True))
+        adds_up = not any(
+            UNEXPLAINED in balance(dict(row), total) for row, total in zip(rows, totals, strict=True)
+        )
         if logged.kind == "declared" and adds_up:
             is_code_better = paying <= set(facts)
         else:
@@ -75,8 +78,17 @@ class Trial:
         terms = []
         for key, weight in logged.weights.items():
             name = logged.name(key)
-            term = facts.get(name) or self._term(name, self._mention(key), weight=None if weight == 1 else weight)
-            terms.append(term.model_copy(update={"source": logged.kind, "reached": name in paying}))
+            term = facts.get(name) or self._term(
+                name, self._mention(key), weight=None if weight == 1 else weight
+            )
+            terms.append(
+                term.model_copy(
+                    update={
+                        "source": logged.kind,
+                        "reached": name in paying or (name in facts and term.reached),
+                    }
+                )
+            )
         return Method(tuple(terms), logged=logged) if terms else self._total()
 
     def steps(self, method: Method) -> list[dict[str, float]]:
@@ -86,7 +98,9 @@ class Trial:
             return [reader.rename(parts) for parts in self._traced]
         return [reader.read(reward, info) for reward, info in self.samples]
 
-    def _matches(self, rows: list[dict[str, float]], paying: set[str], traced: dict[str, Term]) -> dict[str, str]:
+    def _matches(
+        self, rows: list[dict[str, float]], paying: set[str], traced: dict[str, Term]
+    ) -> dict[str, str]:
         """Logged terms that the code computes a second time, in other words."""
         renamed: dict[str, str] = {}
         for key in sorted(paying - set(traced)):
@@ -104,7 +118,9 @@ class Trial:
             listed = [self._term(logged.name(index)) for index in logged.weights]
         logged = dataclasses.replace(logged, names={index: term.name for index, term in enumerate(listed)})
         paying = {name for sample in self.samples for name, value in logged.parts(*sample).items() if value}
-        terms = (term.model_copy(update={"source": "declared", "reached": term.name in paying}) for term in listed)
+        terms = (
+            term.model_copy(update={"source": "declared", "reached": term.name in paying}) for term in listed
+        )
         return Method(tuple(terms), logged=logged)
 
     def _total(self) -> Method:
@@ -116,7 +132,7 @@ class Trial:
 
     def _mention(self, key: Any) -> Location | None:
         """The last line that spells a key, in the files that define the environment and its wrappers."""
-        steps = (definition_of(type(layer).step) for layer in layers_of(self._env))
+        steps = (definition_of(original_class(layer).step) for layer in layers_of(self._env))
         for file in (step.filename for step in steps if step):
             places = [
                 definition.locate(node)

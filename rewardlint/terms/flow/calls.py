@@ -27,6 +27,7 @@ from rewardlint.terms.flow.graph import (
 )
 from rewardlint.terms.flow.memory import Memory, box
 from rewardlint.terms.flow.source import FunctionNode, definition_of
+from rewardlint.terms.patch import original_class
 
 # Expressions followed for `step` or a reward function. Any other call gets a share of what its caller
 # has left, so that a simulator written in Python is not read to the bottom.
@@ -99,7 +100,7 @@ class Calls(Expressions):
         rescales = _RESCALES.search(name) and any(words.names_reward(arg.name) for arg in inputs)
         if frame is None or rescales or not self._can_afford(name, spot):
             is_pure = is_library(getattr(function, "__module__", "numpy")) and not _has_state(function)
-            change = Change.NEVER if is_pure else Change.EVERY_STEP
+            change = Change.NEVER if is_pure and receiver is None else Change.EVERY_STEP
             return Sym("other", tuple(map(self.snapshot, inputs)), spot, name, change=change)
         frame.receiver = receiver
         texts = [text for arg in inputs if isinstance(text := fixed(arg), str)]
@@ -118,7 +119,7 @@ class Calls(Expressions):
 
     def follow_step(self, layer: Any, number: int) -> tuple[Sym, Spot] | None:
         """What one layer's `step` returns, and where that function begins."""
-        function = inspect.getattr_static(layer, "step")
+        function = inspect.getattr_static(original_class(layer), "step")
         definition = definition_of(function) if "step" not in vars(layer) else None
         if definition is None or not inspect.isfunction(function):
             return None
@@ -179,7 +180,9 @@ class Calls(Expressions):
 
     def _inherited(self, owner: ast.expr, name: str, spot: Spot) -> Sym | None:
         """The method that `super().name` stands for."""
-        if not (isinstance(owner, ast.Call) and isinstance(owner.func, ast.Name) and owner.func.id == "super"):
+        if not (
+            isinstance(owner, ast.Call) and isinstance(owner.func, ast.Name) and owner.func.id == "super"
+        ):
             return None
         after = settle(self.evaluate(owner.args[0]) if owner.args else self.variable("__class__")).value
         parameters = spot.frame.definition.node.args.args

@@ -9,13 +9,27 @@ from typing import Any
 
 from rewardlint.terms.flow.graph import Change
 from rewardlint.terms.flow.source import Definition, definitions_in
+from rewardlint.terms.patch import original_class
 
 MUTATORS = {
     *("append", "appendleft", "extend", "insert", "pop", "popleft", "popitem", "remove", "discard"),
     *("add", "clear", "update", "setdefault", "sort", "reverse", "fill"),
 }
+# The class whose `self` is assigned to, or None for any object; and the name.
+Target = tuple[str | None, str]
 _CONSTRUCTORS = {"__init__", "__post_init__"}
-_NUMERIC_LIBRARIES = {"numpy", "scipy", "torch", "jax", "jaxlib", "pandas", "pygame", "Box2D", "mujoco", "numba"}
+_NUMERIC_LIBRARIES = {
+    "numpy",
+    "scipy",
+    "torch",
+    "jax",
+    "jaxlib",
+    "pandas",
+    "pygame",
+    "Box2D",
+    "mujoco",
+    "numba",
+}
 
 
 def is_library(module: str | None) -> bool:
@@ -32,12 +46,18 @@ class Changes:
     """Goes by name alone, over the files that define the environment and the objects that it holds."""
 
     def __init__(self, layers: Iterable[Any]) -> None:
-        held = [type(value) for layer in layers for value in (layer, *vars(layer).values())]
+        held = [original_class(value) for layer in layers for value in (layer, *vars(layer).values())]
         self._files = frozenset(file for kind in held for file in _files_of(kind))
 
     def of(self, name: str, owner: Any = None) -> Change:
-        kind: type = type(owner)
-        return _changes(self._files | _files_of(kind)).get(name, Change.NEVER)
+        kind: type = original_class(owner)
+        changes = _changes(self._files | _files_of(kind))
+        holders = (None, *(base.__name__ for base in kind.__mro__))
+        return max(changes.get((holder, name), Change.NEVER) for holder in holders)
+
+    def of_key(self, key: str) -> Change:
+        # The same key is often set in `info` and only read in a table of weights.
+        return min(self.of(f"[{key}]"), Change.BETWEEN_EPISODES)
 
 
 @cache
@@ -47,12 +67,12 @@ def _files_of(kind: type) -> frozenset[str]:
 
 
 @cache
-def _changes(files: frozenset[str]) -> dict[str, Change]:
+def _changes(files: frozenset[str]) -> dict[Target, Change]:
     functions: dict[str, list[Definition]] = {}
     for file in files:
         for definition in definitions_in(file):
             functions.setdefault(getattr(definition.node, "name", ""), []).append(definition)
-    changes: dict[str, Change] = {}
+    changes: dict[Target, Change] = {}
     for root, change in ((set(functions), Change.BETWEEN_EPISODES), ({"step"}, Change.EVERY_STEP)):
         left_out = _CONSTRUCTORS | ({"reset"} if change is Change.EVERY_STEP else set())
         pending, seen = root - left_out, root | left_out
@@ -66,27 +86,31 @@ def _changes(files: frozenset[str]) -> dict[str, Change]:
 
 
 @cache
-def _effects(definition: Definition) -> tuple[set[str], set[str]]:
+def _effects(definition: Definition) -> tuple[set[Target], set[str]]:
     """The attributes, keys and outer variables that a function changes, and the names that it mentions."""
-    stored, mentioned = set(), set()
+    changed: list[ast.AST] = []
+    stored: set[Target] = set()
+    mentioned, own = set(), set()
     for node in ast.walk(definition.node):
         match node:
             case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
-                stored.add(definition.mangle(_changed_name(node)))
-            case ast.Attribute(value=container, attr=name) if name in MUTATORS:
-                stored.add(definition.mangle(_changed_name(container)))
-                mentioned.add(name)
+                changed.append(node)
+            case ast.Name(name, ast.Store()) | ast.arg(name):
+                own.add(name)
             case ast.Attribute(attr=name) | ast.Name(id=name):
                 mentioned.add(name)
+                if isinstance(node, ast.Attribute) and name in MUTATORS:
+                    changed.append(node.value)
             case ast.Global(names=names) | ast.Nonlocal(names=names):
-                stored.update(names)
+                stored.update((None, name) for name in names)
+    for node in changed:
+        match node:
+            case ast.Subscript(container, index):
+                changed.append(container)
+                stored.add((None, f"[{getattr(index, 'value', '')}]"))
+            case ast.Attribute(holder, name):
+                is_self = isinstance(holder, ast.Name) and holder.id == "self"
+                stored.add((definition.owner if is_self else None, definition.mangle(name)))
+            case ast.Name(name) if name not in own:
+                stored.add((None, name))
     return stored, mentioned
-
-
-def _changed_name(node: ast.AST) -> str:
-    match node:
-        case ast.Attribute(attr=name) | ast.Name(id=name) | ast.Subscript(slice=ast.Constant(str(name))):
-            return name
-        case ast.Subscript(value=container):
-            return _changed_name(container)
-    return ""

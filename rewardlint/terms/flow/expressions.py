@@ -192,9 +192,9 @@ class Expressions(ABC):
         elif member is UNKNOWN:
             member = value.get(name, UNKNOWN) if isinstance(value, dict) else UNKNOWN
             change = max(change, Change.BETWEEN_EPISODES)
-        elif hasattr(type(member), "__get__") and name not in getattr(value, "__dict__", ()):
-            return self.bind(member, owner, name, spot)
-        elif isinstance(member, staticmethod | classmethod):
+        elif (hasattr(type(member), "__get__") and name not in getattr(value, "__dict__", ())) or isinstance(
+            member, staticmethod | classmethod
+        ):
             return self.bind(member, owner, name, spot)
         if isinstance(member, np.ndarray) and member.base is not None:
             # A view, perhaps of a simulator's memory.
@@ -232,7 +232,9 @@ class Expressions(ABC):
         return Sym("other", tuple(self.memory.held(owner).values()), value.spot)
 
     def _condition(self, node: ast.expr, spot: Spot) -> Sym:
-        operands = [self.evaluate(child) for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
+        operands = [
+            self.evaluate(child) for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)
+        ]
         truths = [truth(operand) for operand in operands]
         match node:
             case ast.UnaryOp() if truths[0] is not None:

@@ -118,7 +118,9 @@ def assigned(value: Sym, spot: Spot, via: Via = "local") -> Sym:
 
 
 def either(options: list[Sym]) -> Sym:
-    flat = dict.fromkeys(o for option in options for o in (option.args if option.op == "either" else [option]))
+    flat = dict.fromkeys(
+        o for option in options for o in (option.args if option.op == "either" else [option])
+    )
     return Sym("either", tuple(flat)) if len(flat) > 1 else options[0]
 
 

@@ -48,7 +48,9 @@ def follow(env: Any) -> Flow:
     for number, layer in enumerate(chain):
         result, start = interpreter.follow_step(layer, number) or (None, None)
         # The wrappers' own code runs partly before the step, so to them no attribute has been set yet.
-        memory.state = {owner: held for owner, held in memory.state.items() if not isinstance(owner, Attributes)}
+        memory.state = {
+            owner: held for owner, held in memory.state.items() if not isinstance(owner, Attributes)
+        }
         own = None
         if result is not None and any(outcome.op == "box" for outcome in outcomes(result)):
             own, info = memory.item(result, 1), memory.item(result, 4)

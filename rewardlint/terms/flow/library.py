@@ -107,7 +107,9 @@ class Library:
     ) -> Sym | None:
         memory = self._memory
         kind = memory.kind(container)
-        is_built = any(outcome.op == "box" or id(outcome.value) in memory.state for outcome in outcomes(container))
+        is_built = any(
+            outcome.op == "box" or id(outcome.value) in memory.state for outcome in outcomes(container)
+        )
         if is_in(dict, vars, dataclasses.asdict):
             if kind in ("dict", "record"):
                 return box("dict", entries | named, spot)

@@ -15,7 +15,6 @@ from rewardlint.terms.flow.graph import (
     Sym,
     assigned,
     either,
-    literal,
     outcomes,
     settle,
     unknown,
@@ -167,7 +166,7 @@ class Memory:
 
     def _live_entry(self, container: Sym, key: Any) -> Sym:
         if isinstance(key, str):
-            own = self.changes.of(key)
+            own = self.changes.of_key(key)
         else:
             # Lists and arrays are often changed under another name.
             own = Change.NEVER if isinstance(container.value, tuple) else Change.BETWEEN_EPISODES

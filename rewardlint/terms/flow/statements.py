@@ -16,10 +16,8 @@ from rewardlint.terms.flow.graph import (
     Sym,
     Turn,
     Via,
-    ancestry,
     assigned,
     either,
-    fixed,
     literal,
     outcomes,
     settle,
@@ -95,7 +93,9 @@ class Interpreter(Calls):
                 return self._branch(test, lambda: self.block(body), lambda: self.block(orelse))
             case ast.For(target, iterable, body, orelse):
                 self._loop(target, iterable, lambda: self.block(body))
-                return not orelse or self._fork([(None, lambda: self.block(orelse)), (None, _onward)], iterable)
+                return not orelse or self._fork(
+                    [(None, lambda: self.block(orelse)), (None, _onward)], iterable
+                )
             case ast.While(test, body):
                 self._repeat(lambda: self._branch(test, lambda: self.block(body), _onward), here)
             case ast.With(items, body):
@@ -110,7 +110,9 @@ class Interpreter(Calls):
                 ways: list[tuple[ast.AST | None, Block]] = [(c.pattern, self._later(c.body)) for c in cases]
                 return self._fork([*ways, (None, _onward)], subject)
             case ast.FunctionDef(name=name, decorator_list=decorators):
-                self.memory.put(here.frame, name, assigned(unknown() if decorators else self.closure(node), here))
+                self.memory.put(
+                    here.frame, name, assigned(unknown() if decorators else self.closure(node), here)
+                )
             case ast.Import() | ast.ImportFrom():
                 for name, value in _imported(node).items():
                     self.memory.put(here.frame, name, assigned(literal(value), here))
@@ -132,7 +134,9 @@ class Interpreter(Calls):
                 self.remembered.setdefault(name, []).append(value)
                 for outcome in outcomes(self.evaluate(owner)):
                     if outcome.op in ("known", "box"):
-                        memory.put(outcome if outcome.op == "box" else Attributes(id(outcome.value)), name, held)
+                        memory.put(
+                            outcome if outcome.op == "box" else Attributes(id(outcome.value)), name, held
+                        )
             case ast.Subscript(container, index):
                 memory.store(self.evaluate(container), key_of(self.evaluate(index)), held)
             case ast.Tuple(elements) | ast.List(elements):
@@ -169,7 +173,9 @@ class Interpreter(Calls):
         memory, spot = self.memory, self.here.at(iterable)
         source = self.evaluate(iterable)
         kind, entries = memory.kind(source), listing(memory, source)
-        by: Literal["index", "key", "item"] = "key" if kind == "dict" else "item" if kind == "items" else "index"
+        by: Literal["index", "key", "item"] = (
+            "key" if kind == "dict" else "item" if kind == "items" else "index"
+        )
         origin = settle(source).key if kind == "items" else source
         optional = [key for key, entry in (memory.entries(origin) or {}).items() if may_be_absent(entry)]
 

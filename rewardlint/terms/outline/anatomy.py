@@ -9,6 +9,7 @@ from rewardlint.terms import words
 from rewardlint.terms.flow.graph import UNKNOWN, Change, Spot, Sym, outcomes
 
 _HINGES = {"max", "min", "maximum", "minimum", "clip", "clamp", "relu"}
+_CLOCKS = {"step", "steps", "time", "elapsed"}
 _KEEP_ZERO = {"pow", "power", "square", "abs", "absolute", "sqrt", "sum", "tanh", "int"}
 
 
@@ -151,6 +152,14 @@ def is_hinge(sym: Sym, depth: int = 0) -> bool:
     return counts or (sym.name in _KEEP_ZERO | _HINGES and is_hinge(sym.args[0], depth + 1))
 
 
+def is_timed_prize(sym: Sym) -> bool:
+    """Whether it is a prize that shrinks with the time taken, like `1 - 0.9 * steps / limit` on arrival."""
+    node = sym.spot.node if sym.op == "sub" and sym.spot and sym.spot.guard else None
+    if not (isinstance(node, ast.BinOp) and isinstance(node.left, ast.Constant)):
+        return False
+    return bool(_CLOCKS & set(words.words(ast.unparse(node.right))))
+
+
 def varies(sym: Sym) -> bool:
     """Whether, conditions aside, it reads something that changes during an episode."""
     seen, pending = {sym}, [sym]
@@ -187,7 +196,9 @@ def origin(sym: Sym) -> Spot | None:
         if step.op == "read" and not words.names_payment(step.name) and step.spot and not step.spot.turns:
             # A helper that only measures something, or a piece of state, is not the term.
             is_state = step.via == "attribute" and not anatomy.has_weight
-            if is_state or (step.via == "call" and step.name and not anatomy.has_weight and not anatomy.branches):
+            if is_state or (
+                step.via == "call" and step.name and not anatomy.has_weight and not anatomy.branches
+            ):
                 return best
     core = anatomy.trail[-1]
     if core.op == "either":

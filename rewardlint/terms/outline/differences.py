@@ -8,15 +8,19 @@ from rewardlint.terms.flow.graph import Sym, settle
 from rewardlint.terms.outline.anatomy import Factor, dissect, varies
 
 Remembered = Mapping[str, Sequence[Sym]]
+# Two uses of one quantity whose weights differ by more than a discount could are two terms.
+LEAST_GAMMA = 0.8
 _POTENTIALS = {"phi", "potential", "pot"}
 
 
 def changed_quantity(first: Sym, second: Sym, remembered: Remembered) -> str | None:
     """The name of the quantity, which may be empty, if the two are its values at two moments."""
     one, other = _unscaled(first), _unscaled(second)
-    if one.core is other.core or not (varies(one.core) and varies(other.core)):
+    if one.core is other.core or not (varies(one.core) or varies(other.core)):
         return None
-    names = [[sym.name for sym in side.trail if sym.op in ("read", "same") and sym.name] for side in (one, other)]
+    names = [
+        [sym.name for sym in side.trail if sym.op in ("read", "same") and sym.name] for side in (one, other)
+    ]
     stems = [[stem for name in side if (stem := words.timeless(name))] for side in names]
     is_timed = any(words.names_moment(name) for side in names for name in side)
     is_potential = all(any(_POTENTIALS & set(words.words(name)) for name in side) for side in names)
@@ -24,12 +28,17 @@ def changed_quantity(first: Sym, second: Sym, remembered: Remembered) -> str | N
     is_same = (
         is_potential
         or (is_timed and (shared or not (stems[0] and stems[1])))
-        or _texts(one) & _texts(other)
+        or (_texts(one) & _texts(other) and _weigh_alike(first, second))
         or _is_kept(one, other, remembered)
         or _is_kept(other, one, remembered)
         or (shared and _inputs(one) & _inputs(other))
     )
     return next(iter([*shared, *stems[0], *stems[1]]), "") if is_same else None
+
+
+def _weigh_alike(first: Sym, second: Sym) -> bool:
+    low, high = sorted(abs(dissect(side).weight) for side in (first, second))
+    return low >= LEAST_GAMMA * high
 
 
 def _unscaled(sym: Sym) -> Factor:
@@ -48,7 +57,9 @@ def _texts(factor: Factor) -> set[str]:
     texts = set()
     for sym in factor.trail:
         if sym.spot and sym.op != "set" and not sym.spot.turns and not isinstance(sym.spot.node, ast.Name):
-            texts.add(ast.unparse(sym.spot.node))
+            text = ast.unparse(sym.spot.node)
+            if sym.via == "call" or "self." in text or "env." in text:
+                texts.add(text)
         if sym.via in ("call", "object"):
             # Inside a helper, the same words may stand for different arguments.
             break

@@ -29,7 +29,9 @@ class Keys:
             for key, value in group.items():
                 source: Literal["declared", "info"] = "declared" if name == DECLARED_KEY else "info"
                 if source == "declared" or not words.is_total(str(key)):
-                    found.append((Key(term_name(key), source, is_group or words.names_payment(str(key))), value))
+                    found.append(
+                        (Key(term_name(key), source, is_group or words.names_payment(str(key))), value)
+                    )
         for key, value in sorted(found, key=lambda pair: (pair[0].source, not pair[0].is_term)):
             for sym in dissect(value).trail:
                 for mark in _marks(sym):

@@ -8,13 +8,16 @@ from rewardlint.evidence.terms import Landmarks
 from rewardlint.terms.flow.graph import Sym, outcomes, settle
 from rewardlint.terms.flow.layers import Flow
 from rewardlint.terms.flow.source import absolute, definition_of
+from rewardlint.terms.patch import original_class
 
 
 def landmarks(env: Any, flow: Flow | None) -> Landmarks:
     step = defined_at(env.unwrapped, "step")
     found = dict.fromkeys(Landmarks.model_fields, step) | {"reset": defined_at(env.unwrapped, "reset")}
     result = flow.layers[0].result if flow else None
-    boxes = [outcome for outcome in outcomes(result) if outcome.op == "box" and outcome.spot] if result else []
+    boxes = (
+        [outcome for outcome in outcomes(result) if outcome.op == "box" and outcome.spot] if result else []
+    )
     if flow and boxes and (spot := boxes[-1].spot):
         found["reward"] = returned = spot.location
         for name, index in (("observation", 0), ("terminated", 2), ("truncated", 3)):
@@ -24,7 +27,7 @@ def landmarks(env: Any, flow: Flow | None) -> Landmarks:
 
 
 def defined_at(env: Any, method: str) -> Location | None:
-    function = inspect.unwrap(getattr(type(env), method))
+    function = inspect.unwrap(getattr(original_class(env), method))
     if definition := definition_of(function):
         return definition.locate(definition.node)
     code = getattr(function, "__code__", None)
@@ -39,9 +42,9 @@ def _computed_at(sym: Sym) -> Location | None:
             # The branch that sets a flag says more than the default.
             telling = [option for option in sym.args if settle(option).value is not False]
             sym = (telling or sym.args)[-1]
-        elif sym.op in ("read", "set") and sym.via != "attribute":
-            sym = sym.args[0]
-        elif sym.op == "read" and settle(sym).spot and settle(sym).op == "test":
+        elif (sym.op in ("read", "set") and sym.via != "attribute") or (
+            sym.op == "read" and settle(sym).spot and settle(sym).op == "test"
+        ):
             sym = sym.args[0]
         else:
             return spot.location if spot else None

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 from rewardlint.terms import words
 from rewardlint.terms.flow.graph import Spot, Sym
-from rewardlint.terms.outline.anatomy import Anatomy
+from rewardlint.terms.outline.anatomy import Anatomy, is_timed_prize
 
+_ORDINARY_STEP = {"not_terminated", "not_done"}
 _VERBS = {"get", "compute", "calc", "calculate"}
 _NOT_QUANTITIES = {"self", "env", "unwrapped", "np", "numpy", "math", "torch", "data", "linalg", "info"}
 
 
 def given_name(trail: list[Sym]) -> str | None:
     """The outermost telling name that a value goes by."""
-    fallback = None
+    fallback = kind = None
     for sym in trail:
         tag = sym.spot.tag if sym.spot else None
         if sym.op != "read":
@@ -25,10 +26,12 @@ def given_name(trail: list[Sym]) -> str | None:
             name = tag
         else:
             name = sym.name if sym.via == "entry" and sym.name else tag or sym.name
-        if name and not words.is_total(name):
+        if name and words.is_subtotal(name):
+            kind = kind or (None if words.is_total(name) else words.identifier(name))
+        elif name and (not kind or words.names_payment(name)):
             head, _, rest = name.strip("_").partition("_")
             return words.identifier(rest if head in _VERBS and rest else name)
-    return fallback
+    return fallback or kind
 
 
 def term_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
@@ -37,7 +40,9 @@ def term_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
     holder = any(sym.via == "object" for sym in anatomy.trail)
     for factor in factors if holder else ():
         # An object that only weights a function is better known by that function.
-        if factor.trail[0].via in ("call", "object") and not any(s.spot and s.spot.tag for s in anatomy.trail):
+        if factor.trail[0].via in ("call", "object") and not any(
+            s.spot and s.spot.tag for s in anatomy.trail
+        ):
             return given_name(factor.trail) or own or "reward"
     if own:
         return own
@@ -46,6 +51,8 @@ def term_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
             return name
     if not factors:
         return _constant_label(anatomy, weight, place)
+    if is_timed_prize(factors[0].core) and place and place.guard:
+        return condition_name(place.guard) or "prize"
     spots = (sym.spot for factor in factors for sym in reversed(factor.trail) if sym.spot)
     return next((name for spot in spots for name in _subjects(spot.node)), "reward")
 
@@ -57,9 +64,10 @@ def _constant_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
     for gate in anatomy.gates:
         spots = [sym.spot for sym in gate.trail if sym.spot]
         if name := given_name(gate.trail) or (spots and condition_name(spots[-1].node)):
-            return name
+            return name if name not in _ORDINARY_STEP else "step_cost" if weight < 0 else "step_bonus"
     guards = [sym.spot.guard for sym in reversed(anatomy.trail) if sym.spot] + [place and place.guard]
-    if name := next((name for guard in guards if guard and (name := condition_name(guard))), None):
+    names = (condition_name(guard) for guard in guards if guard)
+    if name := next((name for name in names if name and name not in _ORDINARY_STEP), None):
         return name
     return settings[0] if settings else "step_cost" if weight < 0 else "step_bonus"
 
@@ -71,7 +79,8 @@ def condition_name(node: ast.AST) -> str:
         case ast.Name(name) | ast.Attribute(attr=name):
             return words.identifier(name)
         case ast.BoolOp(values=values):
-            return condition_name(values[0])
+            telling = (value for value in values if not ast.unparse(value).endswith(" is not None"))
+            return condition_name(next(telling, values[0]))
         case ast.MatchValue(value):
             return _constant_name(value) or f"case_{words.identifier(ast.unparse(value))}"
         case ast.Compare(left, [op, *_], [right, *_]):
@@ -83,7 +92,9 @@ def condition_name(node: ast.AST) -> str:
                 return f"{'low' if is_less == bool(subjects[0]) else 'high'}_{''.join(subjects)}".strip("_")
             name = _constant_name(right) or subjects[1] or subjects[0]
             if isinstance(right, ast.Constant) and not _constant_name(right):
-                name += f"_is_{words.identifier(right.value).lower()}" if words.words(str(right.value)) else ""
+                name += (
+                    f"_is_{words.identifier(right.value).lower()}" if words.words(str(right.value)) else ""
+                )
             return f"not_{name}" if isinstance(op, ast.NotEq | ast.NotIn | ast.IsNot) else name
     return next(_subjects(node), "")
 

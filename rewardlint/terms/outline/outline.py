@@ -11,7 +11,7 @@ from rewardlint.terms.flow.layers import Flow
 from rewardlint.terms.outline.anatomy import Anatomy, can_measure, dissect, expression, is_hinge, origin
 from rewardlint.terms.outline.differences import changed_quantity
 from rewardlint.terms.outline.keys import Keys
-from rewardlint.terms.outline.naming import term_label
+from rewardlint.terms.outline.naming import given_name, term_label
 from rewardlint.terms.outline.parts import CLIPS, Part, Splitter
 
 
@@ -42,8 +42,12 @@ def outline(flow: Flow) -> Outline:
         for part, scales in _walk(result.root)
     ]
     _pair_differences(drafts, flow)
-    if len(drafts) == 1 and drafts[0].term.source == "code" and len(drafts[0].term.name) < 2:
-        drafts[0].term = drafts[0].term.model_copy(update={"name": "reward"})
+    _join_step_pay(drafts, result.root)
+    only = drafts[0] if len(drafts) == 1 else None
+    if only and only.term.source == "code" and only.term.weight is None and not only.term.is_difference:
+        only.term = only.term.model_copy(
+            update={"name": given_name(dissect(only.part.sym).trail) or "reward"}
+        )
     chosen: dict[Any, str] = {}
     for draft in sorted(drafts, key=lambda draft: draft.term.is_adjustment):
         base = draft.term.name
@@ -92,13 +96,17 @@ def _draft_term(part: Part, scales: list[Part], flow: Flow, keys: Keys) -> _Draf
     whole = part.sym
     for scale in reversed(scales):
         factor = (scale.operand,) if scale.operand else ()
-        whole = Sym("neg" if scale.kind == "neg" else "mul" if scale.kind == "times" else "div", (whole, *factor))
+        whole = Sym(
+            "neg" if scale.kind == "neg" else "mul" if scale.kind == "times" else "div", (whole, *factor)
+        )
     own, anatomy = dissect(part.sym), dissect(whole)
     place = origin(part.sym) or _step_of(flow, part)
     quantity = _difference(own, flow)
     key = keys.of_term(part.sym)
     name = term_label(own, anatomy.weight, place)
-    if quantity is not None and not any(sym.op == "read" and not words.is_total(sym.name) for sym in own.trail):
+    if quantity is not None and not any(
+        sym.op == "read" and not words.is_total(sym.name) for sym in own.trail
+    ):
         is_named = any(sym.op == "read" and not words.is_total(sym.name) for sym in own.quantities[0].trail)
         name = name if is_named else _change_name(quantity)
     if key and not key.is_term and words.names_payment(name):
@@ -116,7 +124,9 @@ def _draft_term(part: Part, scales: list[Part], flow: Flow, keys: Keys) -> _Draf
         is_difference=quantity is not None,
     )
     is_measurable = conditions is not None and all(map(can_measure, conditions))
-    return _Draft(part, term, (term.expression, term.weight, anatomy.weight), conditions if is_measurable else None)
+    return _Draft(
+        part, term, (term.expression, term.weight, anatomy.weight), conditions if is_measurable else None
+    )
 
 
 def _step_of(flow: Flow, part: Part) -> Spot | None:
@@ -156,12 +166,29 @@ def _draft_adjustment(part: Part, flow: Flow) -> _Draft:
 
 def _pair_differences(drafts: list[_Draft], flow: Flow) -> None:
     """Join the halves of a difference that are written apart, as in `reward += gamma * after` then `-= before`."""
-    halves = [d for d in drafts if d.part.kind == "term" and d.term.source == "code" and d.term.written_to_vary]
+    halves = [
+        d for d in drafts if d.part.kind == "term" and d.term.source == "code" and d.term.written_to_vary
+    ]
     for first, second in itertools.combinations(halves, 2):
-        if first.term.is_difference or second.term.is_difference or first.identity[-1] * second.identity[-1] >= 0:
+        if (
+            first.term.is_difference
+            or second.term.is_difference
+            or first.identity[-1] * second.identity[-1] >= 0
+        ):
             continue
         quantity = changed_quantity(first.part.sym, second.part.sym, flow.remembered)
         if quantity is not None:
             facts = {"name": _change_name(quantity), "is_difference": True, "weight": None}
             first.term = second.term = first.term.model_copy(update=facts)
             second.identity = first.identity
+
+
+def _join_step_pay(drafts: list[_Draft], root: Part) -> None:
+    """A branch that pays the same constant as an ordinary step is no term of its own."""
+    constants = {d.part: d for d in drafts if d.part.kind == "term" and d.part.sym.op == "known"}
+    for choice in root.below():
+        branches = [option.terms() for option in choice.children] if choice.kind == "either" else []
+        alone = [d for d in constants.values() if [d.part.sym] in branches]
+        for usual, other in itertools.permutations(alone, 2):
+            if usual.term.name in ("step_cost", "step_bonus") and usual.term.weight == other.term.weight:
+                other.term, other.identity = usual.term, usual.identity

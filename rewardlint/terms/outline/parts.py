@@ -6,7 +6,7 @@ from typing import Literal
 from rewardlint.terms import words
 from rewardlint.terms.flow.graph import Sym
 from rewardlint.terms.flow.layers import Flow
-from rewardlint.terms.outline.anatomy import Anatomy, can_measure, dissect, is_zero
+from rewardlint.terms.outline.anatomy import Anatomy, can_measure, dissect, is_timed_prize, is_zero
 from rewardlint.terms.outline.differences import changed_quantity
 from rewardlint.terms.outline.keys import Keys
 
@@ -66,6 +66,8 @@ class Splitter:
             return Part("either" if sym.op == "either" else "set", sym, [self.part(arg) for arg in sym.args])
         if sym.op == "sub" and changed_quantity(sym.args[0], sym.args[1], self._flow.remembered) is not None:
             return None
+        if is_timed_prize(sym):
+            return None
         opened: Part | None = None
         if sym.op in ("add", "sub"):
             left, right = (self.part(arg) for arg in sym.args)
@@ -97,12 +99,16 @@ class Splitter:
         if key and key.is_term and all(self._keys.of_term(term) in (None, key) for term in terms):
             return True
         if words.is_total(read.name):
-            return False
+            # As in `pay("speed", value)`, where the call gives the name.
+            is_tagged = read.via == "argument" and read.spot is not None and read.spot.tag is not None
+            return is_tagged and len(terms) == 1 and not any(term.spot and term.spot.tag for term in terms)
         if len(terms) == 1:
             return True
         if words.is_subtotal(read.name):
             return False
-        if all(anatomy.is_constant for anatomy in anatomies) and any(p.kind == "either" for p in opened.below()):
+        if all(anatomy.is_constant for anatomy in anatomies) and any(
+            p.kind == "either" for p in opened.below()
+        ):
             return False
         is_named = [_is_named(anatomy) for anatomy in anatomies]
         listed = sum(named and _stands_alone(a) for named, a in zip(is_named, anatomies, strict=True))

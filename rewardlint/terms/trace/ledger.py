@@ -146,7 +146,9 @@ def compile_formula(
 
     def fetch(time: int, key: Any) -> Code:
         keys.append(key)
-        return Code(lines, f"float(v[{time}])" if key is UNKNOWN else f"float(v[{time}][keys[{len(keys) - 1}]])")
+        return Code(
+            lines, f"float(v[{time}])" if key is UNKNOWN else f"float(v[{time}][keys[{len(keys) - 1}]])"
+        )
 
     replay = Replay(program, marks, fetch)
     result = f"return {replay.terms()!r}"

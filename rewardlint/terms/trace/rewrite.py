@@ -32,9 +32,13 @@ def rewrite(definition: Definition, code: types.CodeType, sites: Sites) -> types
     return compile_function(definition, node, (*code.co_freevars, *HOOKS), code.co_flags)
 
 
-def with_code(function: types.FunctionType, code: types.CodeType, hooks: Mapping[str, Any]) -> types.FunctionType:
+def with_code(
+    function: types.FunctionType, code: types.CodeType, hooks: Mapping[str, Any]
+) -> types.FunctionType:
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    closure = tuple(cells[name] if name in cells else types.CellType(hooks[name]) for name in code.co_freevars)
+    closure = tuple(
+        cells[name] if name in cells else types.CellType(hooks[name]) for name in code.co_freevars
+    )
     twin = types.FunctionType(code, function.__globals__, function.__name__, function.__defaults__, closure)
     twin.__kwdefaults__ = function.__kwdefaults__
     return twin
@@ -76,7 +80,9 @@ class _Rewriter:
         if node in sites.calls and isinstance(twin, ast.Call):
             twin = _hook(CALL, node, sites.calls[node], twin.func, *twin.args, keywords=twin.keywords)
         elif node in sites.calls:
-            twin = _hook(GET, node, sites.calls[node], twin.value, ast.Constant(self._definition.mangle(twin.attr)))
+            twin = _hook(
+                GET, node, sites.calls[node], twin.value, ast.Constant(self._definition.mangle(twin.attr))
+            )
         if node in sites.values:
             twin = self._note(node, twin)
         if node in sites.loops:
@@ -89,4 +95,6 @@ class _Rewriter:
 
 
 def _hook(name: str, at: ast.AST, number: int, *args: ast.expr, keywords: Any = ()) -> ast.expr:
-    return ast.copy_location(ast.Call(ast.Name(name, ast.Load()), [ast.Constant(number), *args], list(keywords)), at)
+    return ast.copy_location(
+        ast.Call(ast.Name(name, ast.Load()), [ast.Constant(number), *args], list(keywords)), at
+    )

@@ -12,8 +12,8 @@ from rewardlint.terms.flow.graph import UNKNOWN
 from rewardlint.terms.flow.layers import Flow, layers_of
 from rewardlint.terms.logged import number
 from rewardlint.terms.outline.outline import outline
+from rewardlint.terms.patch import original_class, patch, unpatch
 from rewardlint.terms.trace.ledger import Replay, compile_formula
-from rewardlint.terms.trace.patch import patch, unpatch
 from rewardlint.terms.trace.program import Program
 from rewardlint.terms.trace.rewrite import rewrite
 from rewardlint.terms.trace.tape import Tape
@@ -37,7 +37,7 @@ class Tracer:
         self._layers = [chain[index] for index in program.layers]
         try:
             for index, layer in zip(program.layers, self._layers, strict=True):
-                step = type(layer).step
+                step = original_class(layer).step
                 patch(layer, step=self._noting(twins.get(step, step), index))
         except BaseException:
             self.detach()
@@ -108,4 +108,6 @@ class Tracer:
 
     def terms(self) -> dict[str, Term]:
         known = self._program.outline.terms
-        return {name: t.model_copy(update={"reached": name not in self._awaited}) for name, t in known.items()}
+        return {
+            name: t.model_copy(update={"reached": name not in self._awaited}) for name, t in known.items()
+        }

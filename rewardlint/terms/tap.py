@@ -1,0 +1,51 @@
+"""Meter an environment that a vector holds, perhaps in another process, and send its rows out in `info`."""
+
+from typing import Any
+
+import gymnasium as gym
+
+from rewardlint.terms.logfile import Row
+from rewardlint.terms.meter import Meter
+from rewardlint.terms.patch import patch
+
+INFO_KEY = "_rewardlint_rows"
+METHOD = "_rewardlint_tap"
+
+
+class Introduction:
+    """A vector can only call methods that its environments have. Unpickling this lends them one, for one call."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _lend, ()
+
+
+def _lend() -> None:
+    def once(env: Any, _: None, per_step: bool) -> bool:
+        delattr(gym.Env, METHOD)
+        return tap(env, per_step)
+
+    setattr(gym.Env, METHOD, once)
+
+
+def tap(env: Any, per_step: bool) -> bool:
+    """Start metering, unless it has started. Says whether it had."""
+    if meter := getattr(type(env), "_rewardlint_meter", None):
+        meter.per_step = per_step
+        return True
+    meter = Meter(env, per_step=per_step)
+    cut_short: list[Row] = []
+
+    def step(_: Any, action: Any) -> Any:
+        result = observation, reward, terminated, truncated, info = beneath().step(action)
+        if not (rows := meter.add(reward, terminated, truncated, info)):
+            return result
+        rows = [*cut_short, *rows]
+        cut_short.clear()
+        return observation, reward, terminated, truncated, {**info, INFO_KEY: (rows, meter.names)}
+
+    def reset(_: Any, *args: Any, **named: Any) -> Any:
+        cut_short.extend(meter.finish())
+        return beneath().reset(*args, **named)
+
+    beneath = patch(env, outermost=True, step=step, reset=reset, _rewardlint_meter=meter)
+    return False
