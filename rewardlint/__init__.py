@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rewardlint.api import Report, lint, replay, review, solve, tune
     from rewardlint.evidence.errors import RewardlintError
     from rewardlint.terms.callback import TermsCallback
-    from rewardlint.terms.recorder import RecordTerms
+    from rewardlint.terms.recording import RecordTerms
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,7 +28,7 @@ __all__ = [
 
 # Each name is imported on first use: TermsCallback alone would cost everyone the import of torch.
 _HOMES = dict.fromkeys(__all__, "rewardlint.api") | {
-    "RecordTerms": "rewardlint.terms.recorder",
+    "RecordTerms": "rewardlint.terms.recording",
     "RewardlintError": "rewardlint.evidence.errors",
     "TermsCallback": "rewardlint.terms.callback",
 }
