@@ -15,10 +15,14 @@ from rewardlint.reports.json_file import render_json
 REPORT_FILES = ("report.html", "report.json", "summary.csv", "episodes.csv", "steps.csv", "training.csv")
 # Our files are known by how they begin, so a folder that was copied or restored is still ours.
 OPENING_BYTES = 2048
+# Enough to tell our tables from others, and few enough that a later version may add columns.
+TELLING_COLUMNS = 3
 OPENINGS = {
     ".html": re.compile(rb'<meta name="generator" content="rewardlint'),
     ".json": re.compile(rb'\A\{\s*"schema": ?\d+,\s*"(version|finding)":'),
-    ".csv": re.compile(rb"\A(%b)" % "|".join(map(",".join, HEADERS)).encode()),
+    ".csv": re.compile(
+        rb"\A(%b)," % "|".join(",".join(header[:TELLING_COLUMNS]) for header in HEADERS).encode()
+    ),
 }
 
 

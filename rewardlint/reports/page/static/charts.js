@@ -115,7 +115,7 @@ const redrawAll = () => started.forEach((redraw) => redraw());
 
 const nearScreen = new IntersectionObserver(
   (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => start(entry.target)),
-  { rootMargin: "600px" },
+  { rootMargin: "300px" },
 );
 all(".chart").forEach((figure) => nearScreen.observe(figure));
 
