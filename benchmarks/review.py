@@ -46,9 +46,8 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--no-pandas", action="store_true")
     options = parser.parse_args()
-    print(
-        f"{options.rows:,} rows, {len(TERMS)} terms\n{'a row a':9}{'':20}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}"
-    )
+    print(f"{options.rows:,} rows, {len(TERMS)} terms")
+    print(f"{'a row a':9}{'':20}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
     for grain in KEYS:
         with TemporaryDirectory() as folder:
             write_log(Path(folder) / "log.csv", options.rows, grain)

@@ -109,9 +109,11 @@ def _reading(study: Study, runs: int) -> str:
 def _goal(study: Study) -> str:
     if study.log.success is not None:
         column = study.log.columns.get("success")
-        return f"Success is read from {quoted(column) if column else 'how episodes ended'}; --success overrides that."
+        source = quoted(column) if column else "how episodes ended"
+        return f"Success is read from {source}; --success overrides that."
     if study.task_terms:
-        return f"No success is logged, so {quoted(study.task_terms)} stands for the task; --success or --role overrides that."
+        task = quoted(study.task_terms)
+        return f"No success is logged, so {task} stands for the task; --success or --role overrides that."
     return "No success is logged and no term is known as the task's; --success or --role names one."
 
 

@@ -35,7 +35,7 @@ def exact_weights(values: Floats, total: Floats, preferred: Sequence[int]) -> Fl
     if not size:
         return None
     # The triangular factor has the same least-squares answers, in a few rows.
-    reduced = np.linalg.qr(rows / size, mode="r")
+    reduced = np.asarray(np.linalg.qr(rows / size, mode="r"))
     columns, target = reduced[:, :-1], reduced[:, -1]
 
     def fit(kept: Sequence[int]) -> Floats:
@@ -84,4 +84,4 @@ def is_clipped_or_normalised(values: Floats, total: Floats) -> bool:
 
 def _complete(values: Floats, total: Floats) -> Floats:
     rows = np.column_stack([values, total])
-    return rows[np.isfinite(rows).all(axis=1)]
+    return np.asarray(rows[np.isfinite(rows).all(axis=1)])

@@ -77,7 +77,7 @@ def _bin_numbers(positions: Floats) -> Ints:
 def _series(slots: Slots, measure: str, bins: Ints) -> Series:
     """Slots are in order of position, so each bin is one stretch of them."""
     starts = np.flatnonzero(np.diff(bins, prepend=-1))
-    counts = np.bincount(bins, slots[f"{measure}_count"])
+    counts = np.bincount(bins, slots[f"{measure}_count"]).astype(float)
 
     def mean(field: str) -> Floats:
         return np.bincount(bins, np.nan_to_num(slots[f"{measure}_{field}"])) / np.where(

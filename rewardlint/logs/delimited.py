@@ -24,7 +24,7 @@ def read_head(path: Path) -> list[str]:
     """The first lines, having checked that they are text and within the limit on length."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            lines = []
+            lines: list[str] = []
             while len(lines) < HEAD_LINES and (line := file.readline(MAX_LINE_BYTES)):
                 lines.append(line)
                 if len(line) >= MAX_LINE_BYTES:
@@ -123,14 +123,13 @@ def _cut_off_row(line: str, delimiter: str, rows: list[list[str]]) -> str | None
     whole = len(cells) >= len(header) and line.count('"') % 2 == 0
     if whole and (NUMBER.fullmatch(cells[-1]) or not ends_in_number):
         return None
-    padded = [*cells, *[""] * len(header)][: len(header)]
-    same = [
-        f"coalesce(trim(tidy(c{index}), '\"'), '') = {literal(cell)}" for index, cell in enumerate(padded)
-    ]
-    # Nested, so that nearly every row is let through after one or two cheap tests.
-    last = len(header) - 1
-    short = f"c{last} IS NULL" if not padded[last] else f"contains(c{last}, {literal(padded[last])})"
-    return f"CASE WHEN {short} THEN {' AND '.join(same)} ELSE false END"
+    # The reader may or may not keep the broken cell, so the cells around it identify the row.
+    broken = min(len(cells), len(header)) - 1
+    before = [f"coalesce(tidy(c{at}), '') = {literal(cells[at])}" for at in range(broken)]
+    after = [f"c{at} IS NULL" for at in range(broken + 1, len(header))]
+    # Nested, so that nearly every row is let through after one cheap test.
+    cheap = after[-1] if after else f"coalesce(contains(c{broken}, {literal(cells[broken])}), true)"
+    return f"CASE WHEN {cheap} THEN {' AND '.join(before + after) or 'true'} ELSE false END"
 
 
 def _has_decimal_commas(rows: list[list[str]], delimiter: str) -> bool:

@@ -10,7 +10,7 @@ from rewardlint.evidence.errors import RewardlintError
 from rewardlint.logs import vocabulary
 from rewardlint.logs.arithmetic import FITS, exact_weights, is_clipped_or_normalised, misfit
 from rewardlint.logs.columns import Columns
-from rewardlint.logs.layout import Layout, is_evaluation, listing, MissingColumnError
+from rewardlint.logs.layout import Layout, MissingColumnError, is_evaluation, listing
 from rewardlint.logs.sample import Sample
 from rewardlint.logs.table import NotALogError, Table
 
@@ -60,8 +60,8 @@ def find_ledger(
     ]
 
     if layout.grain != "summary":
-        for total in totals:
-            if found := _by_arithmetic(table, sample, total, pool, bool(sure), others, layout, sounds_paid):
+        for each in totals:
+            if found := _by_arithmetic(table, sample, each, pool, bool(sure), others, layout, sounds_paid):
                 return found
     total = totals[0] if totals else None
     terms = pool if sure else _by_name(names, sample, pool, total, sounds_paid)

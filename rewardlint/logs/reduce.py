@@ -75,7 +75,8 @@ def reduce_to_slots(engine: Engine, plan: Plan) -> Slots:
     for name in measures:
         size = f"{name}_size" if per_step and name in (*plan.payments, "residual") else f"abs({name})"
         sums += [
-            f"count({name}) AS {name}_count, sum({name}) AS {name}_sum, sum({name} * {name}) AS {name}_square",
+            f"count({name}) AS {name}_count, sum({name}) AS {name}_sum",
+            f"sum({name} * {name}) AS {name}_square",
             f"min({name}) AS {name}_low, max({name}) AS {name}_high, sum({size}) AS {name}_size",
         ]
     for name in plan.payments:
@@ -137,7 +138,8 @@ def _rows(plan: Plan) -> str:
         if plan.has_residual and name != "total":
             blank = "CASE WHEN complete THEN 0 END"
         cells += [
-            f"CASE WHEN isfinite(raw_{name}) THEN raw_{name} WHEN raw_{name} IS NULL THEN {blank} END AS {name}",
+            f"CASE WHEN isfinite(raw_{name}) THEN raw_{name} "
+            f"WHEN raw_{name} IS NULL THEN {blank} END AS {name}",
             f"coalesce(NOT isfinite(raw_{name}) AND {counted}, false)::INTEGER AS {name}_invalid",
         ]
     if plan.has_residual:

@@ -168,8 +168,13 @@ def _with_siblings(path: Path) -> list[Path]:
     numbered = re.compile(rf"{re.escape(path.stem)}\.\d+\.csv")
     siblings = sorted(each for each in path.parent.iterdir() if numbered.fullmatch(each.name))
     if siblings and path.suffix == ".csv" and _is_recording(read_delimited(path)):
-        return [path, *(each for each in siblings if each.stat().st_size)]
+        return [path, *filter(_has_rows, siblings)]
     return [path]
+
+
+def _has_rows(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(file.readline() and file.read(1))
 
 
 def _is_recording(table: Table) -> bool:

@@ -80,7 +80,7 @@ GOAL_ENDING = re.compile(r"(?<![a-z])(?<!no_)(?<!not_)(success|goal|reached|solv
 
 
 def plain(name: str) -> str:
-    """A name without regard to letter case, spacing or punctuation: "Info / Mean Reward" is "info/mean_reward"."""
+    """Without letter case, spacing or punctuation: "Info / Mean Reward" is "info/mean_reward"."""
     split = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
     return "/".join(re.sub(r"[\W_]+", "_", part).strip("_") for part in re.split(r"[/.](?!\d)", split))
 

@@ -5,6 +5,7 @@ just be rare. A log cannot show that a weight was set to zero on purpose; ignore
 
 import numpy as np
 
+from rewardlint.checks.training.hacking import find_hack
 from rewardlint.checks.training.roles import rate_a_step
 from rewardlint.checks.training.study import MIN_EPISODES, Study
 from rewardlint.checks.training.telling import figure
@@ -31,7 +32,7 @@ def _finding(study: Study, name: str) -> Finding | None:
         message = f"`{name}` is zero in all {log.rows:,} rows"
         message += ", though some episodes succeed." if role == "goal" and succeeds else "."
         message += " Its event may never have happened." * rare
-    elif role not in ("task", "shaping", None) or study.learnt:
+    elif role not in ("task", "shaping", None) or study.learnt or _drives_a_hack(study, name):
         return None
     elif np.nanmin(term.lows) == np.nanmax(term.highs):
         message = f"`{name}` is {figure(term.mean())} in every record, so it teaches nothing."
@@ -41,6 +42,11 @@ def _finding(study: Study, name: str) -> Finding | None:
         return None
     severity = "note" if rare else "warning"
     return Finding(rule="dead-term", severity=severity, message=message, advice=ADVICE, terms=(name,))
+
+
+def _drives_a_hack(study: Study, name: str) -> bool:
+    hack = find_hack(study)
+    return hack is not None and hack.driver == name
 
 
 def _exactly(study: Study, name: str, rate: float) -> bool:

@@ -1,6 +1,6 @@
 """`review` compares the end of the run with every earlier stretch. It is an error if the task has lost a
-quarter or more (`goal_loss`) while the reward rose, both beyond noise. The task is the success column, or else
-the goal or task terms. The finding gives the step where the fall began and the term that gained the most,
+quarter or more (`goal_loss`) while the reward rose, both beyond noise. The task is the success column, or
+else the goal or task terms. The finding gives the step where the fall began and the term that gained most,
 and goes under the rule that names the cause where that term's role shows one.
 
 A task that only stalls while one term takes over is a warning. Quiet when reward and task fall together,

@@ -20,7 +20,7 @@ def check(study: Study) -> Outcome:
         Finding(
             rule="sparse-reward",
             severity="warning",
-            message=f"The reward is {figure(reward.mean())} in all {reward.counts.sum():,.0f} records, so nothing is learnt.",
-            advice="Try a curriculum, demonstrations, goal relabelling or an exploration bonus before shaping.",
+            message=f"The reward is {figure(reward.mean())} throughout, so nothing is learnt.",
+            advice="Try a curriculum, demonstrations, goal relabelling or an exploration bonus first.",
         )
     )

@@ -30,8 +30,9 @@ def check(study: Study) -> Outcome:
         return passed("The alive bonus is large, but another term drives the reward.")
     message = (
         f"{quoted(alive)} is {share:.0%} of what the last episodes are paid, against "
-        f"{figure(log.sum_of(*study.task_terms).mean(study.late))} from {quoted(study.task_terms)}, which is not "
-        "improving. Standing about collects most of the return."
+        f"{figure(log.sum_of(*study.task_terms).mean(study.late))} "
+        f"from {quoted(study.task_terms)}, which is not improving. "
+        "Standing about collects most of the return."
     )
     advice = ADVICE.replace("{term}", quoted(alive))
     return found(

@@ -82,4 +82,5 @@ def _story(study: Study, hack: Hack) -> str:
     if hack.driver is None:
         return story
     share = log.shares(hack.after)[hack.driver]
-    return f"{story} `{hack.driver}` drove it, going {change(log.terms[hack.driver])}; it is now {share:.0%} of the reward."
+    moved = change(log.terms[hack.driver])
+    return f"{story} `{hack.driver}` drove it, going {moved}; it is now {share:.0%} of the reward."

@@ -28,7 +28,7 @@ class Level:
     wander: float
 
     def error_beside(self, other: "Level") -> float:
-        """The standard error of the difference. A short stretch may look calm by luck, so it is not believed."""
+        """The standard error of the difference. A short stretch that looks calm is not believed."""
         short, long = sorted((self, other), key=lambda level: level.count)
         sampling = max(short.variance, long.variance) / short.count + long.variance / long.count
         return float(np.sqrt(max(sampling, self.wander**2 + other.wander**2)))
