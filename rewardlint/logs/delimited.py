@@ -71,11 +71,13 @@ def read_delimited(path: Path) -> Table:
         remarks.append(CUT_OFF.format(path))
     whole_row = f"left(concat_ws({literal(delimiter)}, {', '.join(cells)}, extra), 200)"
     columns = ", ".join(f"{cell}: 'VARCHAR'" for cell in [*cells, "extra"])
+    # Threads cannot tell where rows begin if a quoted cell may hold a line break.
+    unquoted = not any('"' in line for line in lines[header_row + 1 :])
     sql = f"""
         SELECT {", ".join(cells)} FROM read_csv(
             {path_literal(path)}, auto_detect = false, header = false, skip = {header_row + 1},
             delim = {literal(delimiter)}, quote = '"', escape = '"', columns = {{{columns}}},
-            null_padding = true, strict_mode = false, parallel = false, hive_partitioning = false,
+            null_padding = true, strict_mode = false, parallel = {unquoted}, hive_partitioning = false,
             max_line_size = {MAX_LINE_BYTES})
         WHERE CASE WHEN {" OR ".join(f"({each})" for each in drop)} THEN false
             WHEN extra IS NULL OR tidy(extra) IS NULL THEN true ELSE error({crowded} || {whole_row}) END"""

@@ -4,7 +4,7 @@ The range of steps is unknown until the pass ends. So a slot is a distance from 
 but its leading bits cleared: a few thousand slots, each narrower than a thousandth of the final range.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,26 @@ class Plan:
     sample: Sample
     layout: Layout
     ledger: Ledger
+    # The episode numbers have turned out to start again, as when a job resumes.
+    resumed: bool = False
+
+    @property
+    def counts_up(self) -> bool:
+        """The log begins as one environment's episodes, in order."""
+        layout, sample = self.layout, self.sample
+        if layout.episode is None or sample.distinct(*layout.run, layout.env) > 1:
+            return False
+        return bool((np.diff(sample.numbers[layout.episode]) >= 0).all())
+
+    @property
+    def needs_row_order(self) -> bool:
+        """Numbering rows takes a single thread, so it is done only if their own keys do not place them."""
+        layout = self.layout
+        numbered = layout.episode is not None and layout.episode not in self.sample.text
+        if layout.grain != "step":
+            return not layout.step_is_global and (self.table.is_monitor or not numbered)
+        placed = layout.step is not None and (layout.step_is_global or self.counts_up)
+        return self.resumed or not (numbered and placed)
 
     @property
     def axis(self) -> str:
@@ -72,6 +92,7 @@ def reduce_to_slots(engine: Engine, plan: Plan) -> Slots:
     records = _episodes(plan) if per_step else _row_records(plan)
     measures = [*plan.payments, *["residual"] * plan.has_residual, *plan.gauges, *["length"] * per_step]
     sums = ["count(*) AS records", "sum(rows) AS rows", "avg(position) AS position"]
+    sums.append("bool_or(merged) AS merged" if per_step else "false AS merged")
     for name in measures:
         size = f"{name}_size" if per_step and name in (*plan.payments, "residual") else f"abs({name})"
         sums += [
@@ -93,6 +114,8 @@ def reduce_to_slots(engine: Engine, plan: Plan) -> Slots:
         GROUP BY run, cause, floor({offset} / width) * width LIMIT {limit}"""
     fetched = engine.arrays(plan.table.name, sql)
     slots = {name: _filled(values) for name, values in fetched.items()}
+    if plan.counts_up and not plan.needs_row_order and (slots["merged"] == 1).any():
+        return reduce_to_slots(engine, replace(plan, resumed=True))
     if len(slots["run"]) >= limit or len(set(slots["run"])) > MAX_RUNS:
         raise RewardlintError(f"{plan.table.name} holds too many runs (the limit is {MAX_RUNS}). Split it.")
     return slots
@@ -127,7 +150,8 @@ def _rows(plan: Plan) -> str:
         f"{'NULL::DOUBLE' if layout.step is None else table.number(layout.step)} AS step",
         f"{_cause(plan)} AS cause",
     ]
-    parsed = f"SELECT {', '.join(keys + raw)}, row_number() OVER () AS place FROM ({table.sql})"
+    keys.append("row_number() OVER () AS place" if plan.needs_row_order else "0 AS place")
+    parsed = f"SELECT {', '.join(keys + raw)} FROM ({table.sql})"
 
     terms = [f"raw_{name}" for name in plan.payments if name != "total"]
     # A library that logs means writes NaN for them all, length included, until an episode ends.
@@ -145,6 +169,7 @@ def _rows(plan: Plan) -> str:
     if plan.has_residual:
         rest = "raw_total - " + " - ".join(f"coalesce({term}, 0)" for term in terms)
         parsed = f"SELECT *, abs({rest}) <= {BLANK_TOLERANCE} * abs(raw_total) AS complete FROM ({parsed})"
+    cells.append("hash(place, step, episode, env) AS lot")
     cleaned = f"SELECT run, env, episode_key, episode, step, cause, place, {', '.join(cells)} FROM ({parsed})"
     if not plan.has_residual:
         return cleaned
@@ -181,7 +206,7 @@ def _row_records(plan: Plan) -> str:
     # Loggers write other figures on rows of their own, even along another axis.
     seen = [f"{name} IS NOT NULL" for name in (*plan.payments, *plan.gauges)]
     seen += [f"{name}_invalid > 0" for name in plan.payments]
-    return f"""SELECT *, 1 AS rows, hash(place) AS lot, ({position})::DOUBLE AS position
+    return f"""SELECT *, 1 AS rows, ({position})::DOUBLE AS position
         FROM ({_rows(plan)}) WHERE {" OR ".join(seen)}"""
 
 
@@ -193,16 +218,17 @@ def _episodes(plan: Plan) -> str:
     for name in plan.payments:
         sums += [
             f"sum({name}_invalid) AS {name}_invalid",
-            f"arg_min(nullif(abs({name}), 0), hash(place)) AS {name}_paid",
+            f"arg_min(nullif(abs({name}), 0), lot) AS {name}_paid",
         ]
     episodes = f"""SELECT run, max(cause) AS cause, count(*) AS rows, count(*)::DOUBLE AS length,
+            hash(min(lot)) AS lot, count(*) != max(step) - min(step) + 1 AS merged,
             min(place) AS place, max(step) AS step, max(episode) AS episode, {", ".join(sums)}
         FROM ({_numbered(plan)}) GROUP BY run, env, episode_key, lap"""
     # A log sorted by environment is not in order of time, but its episode numbers are.
     by_env = layout.env is not None and plan.sample.distinct(layout.env) == 1
-    order = "episode, place" if by_env else "place"
+    order = "episode, place, lot" if by_env or not plan.needs_row_order else "place"
     position = "step" if layout.step_is_global else f"sum(rows) OVER (PARTITION BY run ORDER BY {order})"
-    placed = f"SELECT *, hash(place) AS lot, ({position})::DOUBLE AS position FROM ({episodes})"
+    placed = f"SELECT *, ({position})::DOUBLE AS position FROM ({episodes})"
     if not _marks_every_end(plan):
         return placed
     # An episode that the end of the log cut short would pass for a short one that failed.
@@ -213,15 +239,14 @@ def _episodes(plan: Plan) -> str:
 
 def _numbered(plan: Plan) -> str:
     """The rows with `lap`, which tells apart the episodes that no column does."""
-    layout, sample = plan.layout, plan.sample
-    streams = sample.distinct(*layout.run, layout.env)
+    layout = plan.layout
     within = "PARTITION BY run, env ORDER BY place" if layout.run or layout.env is not None else ""
     if layout.episode is None:
         ended = f"lag(cause) OVER ({within}) IS NOT NULL"
         starts = (
             ended if layout.step is None or layout.step_is_global else f"step <= lag(step) OVER ({within})"
         )
-    elif streams == 1 and (np.diff(sample.numbers[layout.episode]) >= 0).all():
+    elif plan.counts_up and plan.needs_row_order:
         # A job that resumes counts its episodes from the start again.
         within, starts = "", "episode < lag(episode) OVER ()"
     else:

@@ -66,7 +66,8 @@ REWARD_WORDS = frozenset({"reward", "rewards", "rew", "rwd", "r", "term"})
 PAYMENT_WORDS = REWARD_WORDS | {"bonus", "penalty", "pen", "cost", "shaping"}
 STATISTICS = frozenset({"std", "stdev", "stddev", "var", "variance", "sem", "min", "max", "median"})
 LEARNER_WORDS = frozenset({
-    "loss", "losses", "entropy", "kl", "lr", "learning", "grad", "gradient", "clip", "epsilon", "fps", "sps", "value",
+    "loss", "losses", "entropy", "kl", "lr", "learning", "grad", "gradient", "clip", "epsilon", "fps",
+    "sps", "value",
     "advantage", "explained", "updates", "cumulative", "cum", "running", "discounted", "smoothed", "weight",
     "coef", "id", "idx", "index", "pid", "unnamed", "obs", "observation", "instantaneous",
 })  # fmt: skip

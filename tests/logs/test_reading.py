@@ -251,3 +251,16 @@ def test_brax(tmp_path, means):
     result = review_text(tmp_path, pd.DataFrame(columns).to_csv(index_label="num_steps"))
     assert (names(result), gist(result)[1]) == (sorted(TERMS), HACK)
     assert result.unexplained < 1e-6
+
+
+def test_episode_numbers_that_start_again_late_in_a_log_are_not_merged(tmp_path):
+    rows = np.arange(30_000)
+    steps = pd.DataFrame(
+        {"episode": rows % 25_000 // 50, "step": rows % 50, "reward_a": 1, "reward_b": rows % 3}
+    )
+    assert set(review_text(tmp_path, steps.to_csv(index=False)).runs[0].length) == {50}
+
+
+def test_episodes_of_fixed_behaviours_show_no_trend(tmp_path, frame):
+    result = review_text(tmp_path, frame.assign(target="env", behaviour="idle").to_csv(index=False))
+    assert (names(result), result.rules["goal-mismatch"]) == (sorted(TERMS), "not-applicable")

@@ -38,9 +38,7 @@ def test_review_flags_the_flawed_run_and_passes_its_twin(tmp_path, flawed, per_s
     model = PPO("MlpPolicy", envs, n_steps=32, batch_size=256, n_epochs=4, learning_rate=3e-3, seed=0)
     model.learn(8000, callback=TermsCallback(tmp_path / "terms.csv", per_step=per_step))
     result = review_logs([tmp_path])
-    found = [(each.rule, each.severity, *each.terms) for each in result.findings]
-    assert [(*each[:2], "proximity" in each[2]) for each in found] == [
-        ("shaping-dominance", "error", True)
-    ] * flawed
+    found = [(each.rule, each.severity, "proximity" in each.terms[0]) for each in result.findings]
+    assert found == [("shaping-dominance", "error", True)] * flawed
     assert result.rules["goal-mismatch"] == ("failed" if flawed else "passed")
     assert result.runs[0].steps[-1] == pytest.approx(8192, rel=0.02)
