@@ -30,6 +30,7 @@ class Logging(gym.Env):
 
 
 def microseconds(env):
+    env.action_space.seed(0)
     action = env.action_space.sample()
     env.reset(seed=0)
     start = time.process_time()

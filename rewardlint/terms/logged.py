@@ -1,6 +1,6 @@
 """Terms that an environment reports itself: declared, in `info`, or as a vector reward."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -15,6 +15,8 @@ DECLARED_KEY = "reward_terms"
 ROUNDING = 2e-6
 # With fewer distinct steps for each weight than this, a fit can be exact by chance.
 STEPS_PER_WEIGHT = 3
+# Checked before calling `number`, which costs more than the rest of reading a term.
+SCALARS = frozenset({float, int, np.float64, np.float32})
 
 Sample = tuple[Any, Mapping[str, Any]]
 
@@ -68,20 +70,22 @@ class Logged:
         return self.names[key]
 
     def parts(self, reward: Any, info: Mapping[str, Any]) -> dict[str, float]:
-        entries: Any
+        names, weights, parts = self.names, self.weights, {}
+        keys: Iterable[Any]
+        values: Mapping[Any, Any]
         if self.kind == "vector":
-            entries = enumerate(np.ravel(reward).tolist())
+            keys = values = dict(enumerate(np.ravel(reward).tolist()))
         elif self.group is None:
-            entries = [(key, info[key]) for key in self.weights if key in info]
+            keys, values = weights, info
         else:
             group = info.get(self.group)
-            entries = group.items() if isinstance(group, Mapping) else ()
-        names, weights = self.names, self.weights
-        return {
-            names.get(key) or self.name(key): factor * (value if type(value) is float else number(value))
-            for key, value in entries
-            if (factor := weights.get(key, 1.0))
-        }
+            keys = values = group if isinstance(group, Mapping) else {}
+        for key in keys:
+            if key in values and (weight := weights.get(key, 1.0)):
+                value = values[key]
+                value = float(value) if type(value) in SCALARS else number(value)
+                parts[names.get(key) or self.name(key)] = weight * value
+        return parts
 
 
 def find_logged(samples: Sequence[Sample]) -> Logged | None:

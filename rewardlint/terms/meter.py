@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rewardlint.terms.logfile import Row
-from rewardlint.terms.logged import number
+from rewardlint.terms.logged import SCALARS, number
 from rewardlint.terms.reader import Method, TermReader
 from rewardlint.terms.trial import Trial
 
@@ -55,7 +55,7 @@ class Meter:
     def _count(self, reward: Any, parts: dict[str, float], ending: str, success: int | None) -> None:
         self._steps += 1
         self._length += 1
-        total = reward if type(reward) is float else number(reward)
+        total = float(reward) if type(reward) in SCALARS else number(reward)
         if self.per_step:
             self._rows.append(Row(self._episode, self._steps, self._length, ending, success, total, parts))
             return

@@ -38,7 +38,8 @@ def original_class(target: Any) -> Any:
 def inner_step(target: Any) -> Any:
     """The `step` that runs beneath any outermost patch."""
     upper = type(target)
-    return (upper.__mro__[1] if _ORIGINAL in vars(upper) else upper).step
+    holder: Any = upper.__mro__[1] if _ORIGINAL in vars(upper) else upper
+    return holder.step
 
 
 def _subclass(kind: Any, members: dict[str, Any]) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 from rewardlint.evidence.terms import Term
 from rewardlint.terms.flow.layers import Flow, follow
-from rewardlint.terms.logged import Logged, balance, number
+from rewardlint.terms.logged import SCALARS, Logged, balance, number
 from rewardlint.terms.patch import inner_step, patch, unpatch
 from rewardlint.terms.trace.tracer import Tracer
 
@@ -67,7 +67,7 @@ class TermReader:
 
     def read(self, reward: Any, info: Mapping[str, Any]) -> dict[str, float]:
         """Each term's signed part in the step just taken. They always add up to the reward."""
-        total = reward if type(reward) is float else number(reward)
+        total = float(reward) if type(reward) in SCALARS else number(reward)
         if self._watch and (tracer := self._watch.tracer):
             return balance(self.rename(tracer.parts()), total)
         if logged := self._method.logged:

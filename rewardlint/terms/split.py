@@ -44,7 +44,7 @@ def plan_split(make_env: Callable[[], Env], play: Play) -> SplitPlan:
             if untouched != traced and untouched == _fresh_trajectory(make_env, play):
                 trial.distrust("Tracing changes what {} does")
         method = trial.choose(match_values=True)
-        remarks = ()
+        remarks: tuple[str, ...] = ()
         if obstacle := trial.obstacle:
             outcome = "its terms are those that it reports" if method.logged else "the reward is one term"
             remarks = (f"{obstacle}, so {outcome}.",)

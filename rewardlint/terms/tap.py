@@ -13,7 +13,7 @@ METHOD = "_rewardlint_tap"
 
 
 class Introduction:
-    """A vector can only call methods that its environments have. Unpickling this lends them one, for one call."""
+    """A vector can only call its environments' methods. Unpickling this lends them one, for one call."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _lend, ()

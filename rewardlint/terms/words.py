@@ -7,11 +7,27 @@ _REWARD = {"reward", "rewards", "rew", "rews", "rwd", "r"}
 _TOTAL = _REWARD | {
     *("total", "tot", "sum", "step", "raw", "final", "net", "new", "cur", "current", "combined", "overall"),
     *("shaped", "scaled", "weighted", "clipped", "normalized", "normalised", "unclipped", "immediate"),
-    *("ret", "res", "result", "out", "value", "val", "v", "acc", "term", "terms", "part", "parts"),
+    *(
+        "vec",
+        "vector",
+        "ret",
+        "res",
+        "result",
+        "out",
+        "value",
+        "val",
+        "v",
+        "acc",
+        "term",
+        "terms",
+        "part",
+        "parts",
+    ),
     *("component", "components", "get", "compute", "calc", "calculate", "evaluate", "call", "fn", "func"),
     *("function", "lambda", "wrapper", "wrapped", "inner", "last", "env", "and", "done", "info", "f"),
 }
 _KIND = {"cost", "costs", "penalty", "penalties", "pen", "bonus", "bonuses", "shaping", "loss", "score"}
+_WEIGHT = {"weight", "weights", "w", "scale", "coef", "coeff", "coefficient", "factor", "gain", "gamma"}
 _EARLIER = {"prev", "previous", "last", "old", "before", "prior", "former", "pre", "best"}
 _LATER = {"new", "next", "after", "now", "cur", "curr", "current", "post"}
 
@@ -38,6 +54,10 @@ def names_reward(name: str) -> bool:
 
 def names_payment(name: str) -> bool:
     return any(word in _REWARD or word in _KIND for word in words(name))
+
+
+def names_weight(name: str) -> bool:
+    return any(word in _WEIGHT for word in words(name))
 
 
 def names_moment(name: str) -> bool:

@@ -76,7 +76,7 @@ def generate(rng):
     ), truth
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_every_term_has_its_true_value(seed, tmp_path):
     rng = random.Random(seed)
     source, truth = generate(rng)

@@ -7,6 +7,7 @@ import pickle
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
+import cloudpickle
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -389,3 +390,31 @@ def test_the_class_its_attributes_and_copies_are_untouched():
     assert Cart.step is step
     assert vars(env).keys() == vars(plain).keys()
     assert type(copy.deepcopy(env)) is type(pickle.loads(pickle.dumps(env))) is Cart
+
+
+def test_a_class_that_is_pickled_by_value_keeps_its_source():
+    class Local(Cart):
+        def reward(self):
+            gain = 2 * self.push
+            return gain - 0.5
+
+    terms, _ = split(pickle.loads(cloudpickle.dumps(Local)))
+    assert {name: term.file for name, term in terms.items()} == {"gain": __file__, "step_cost": __file__}
+
+
+class ShapedApart(Cart):
+    def reward(self):
+        gap = -0.3 * abs(self.x - 5)
+        reward = 0.99 * gap
+        reward -= 0.01
+        reward -= self.prev_gap
+        self.prev_gap = gap
+        return reward
+
+
+def test_halves_of_a_difference_are_one_term():
+    terms, _ = split(ShapedApart)
+    assert {name: term.is_difference for name, term in terms.items()} == {
+        "gap_change": True,
+        "step_cost": False,
+    }

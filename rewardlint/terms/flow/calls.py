@@ -90,7 +90,7 @@ class Calls(Expressions):
         if target.op == "method":
             function, receiver = target.args[0].value, target.args[1]
         elif isinstance(function, types.MethodType):
-            function, receiver = function.__func__, literal(function.__self__)
+            receiver, function = literal(function.__self__), function.__func__
         elif target.op == "known" and inspect.isfunction(method := call_method(function)):
             function, receiver = method, Sym("known", name=target.name, value=function, change=target.change)
 
@@ -161,7 +161,7 @@ class Calls(Expressions):
         if is_library(inspect.unwrap(function).__globals__.get("__name__")):
             return None
         definition = definition_of(function)
-        return definition and Frame(definition, function, path, spot)
+        return Frame(definition, function, path, spot) if definition else None
 
     def _can_afford(self, name: str, spot: Spot) -> bool:
         if len(spot.frame.path) > MAX_DEPTH or name in ("render", "reset") or self.work > 20 * ALLOWANCE:

@@ -1,14 +1,17 @@
 """Tell settings from state, by where in the source an attribute is assigned."""
 
 import ast
+import inspect
 import sys
 import sysconfig
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+import gymnasium as gym
+
 from rewardlint.terms.flow.graph import Change
-from rewardlint.terms.flow.source import Definition, definitions_in
+from rewardlint.terms.flow.source import Definition, definitions_in, filename_of
 from rewardlint.terms.patch import original_class
 
 MUTATORS = {
@@ -17,6 +20,8 @@ MUTATORS = {
 }
 # The class whose `self` is assigned to, or None for any object; and the name.
 Target = tuple[str | None, str]
+# The holder in `self.robot.speed = ...`, which is most likely not the environment itself.
+_PART = "."
 _CONSTRUCTORS = {"__init__", "__post_init__"}
 _NUMERIC_LIBRARIES = {
     "numpy",
@@ -53,7 +58,10 @@ class Changes:
         kind: type = original_class(owner)
         changes = _changes(self._files | _files_of(kind))
         holders = (None, *(base.__name__ for base in kind.__mro__))
-        return max(changes.get((holder, name), Change.NEVER) for holder in holders)
+        in_part = changes.get((_PART, name), Change.NEVER)
+        if isinstance(owner, gym.Env):
+            in_part = min(in_part, Change.BETWEEN_EPISODES)
+        return max(in_part, *(changes.get((holder, name), Change.NEVER) for holder in holders))
 
     def of_key(self, key: str) -> Change:
         # The same key is often set in `info` and only read in a table of weights.
@@ -63,7 +71,7 @@ class Changes:
 @cache
 def _files_of(kind: type) -> frozenset[str]:
     members = [m for base in kind.__mro__ if not is_library(base.__module__) for m in vars(base).values()]
-    return frozenset(m.__code__.co_filename for m in members if type(m) is type(is_library))
+    return frozenset(filename_of(m) for m in members if inspect.isfunction(m))
 
 
 @cache
@@ -110,7 +118,9 @@ def _effects(definition: Definition) -> tuple[set[Target], set[str]]:
                 stored.add((None, f"[{getattr(index, 'value', '')}]"))
             case ast.Attribute(holder, name):
                 is_self = isinstance(holder, ast.Name) and holder.id == "self"
-                stored.add((definition.owner if is_self else None, definition.mangle(name)))
+                is_part = isinstance(holder, ast.Attribute) and holder.attr not in ("env", "unwrapped")
+                owner = definition.owner if is_self else _PART if is_part else None
+                stored.add((owner, definition.mangle(name)))
             case ast.Name(name) if name not in own:
                 stored.add((None, name))
     return stored, mentioned

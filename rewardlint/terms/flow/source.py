@@ -44,7 +44,15 @@ def absolute(filename: str) -> str:
 def definition_of(function: Any) -> Definition | None:
     """None if there is no source, or if the file has been edited since the function was loaded."""
     code = getattr(function, "__code__", None)
-    return _find(code, code.co_filename) if isinstance(code, CodeType) else None
+    return _find(code, filename_of(function)) if isinstance(code, CodeType) else None
+
+
+def filename_of(function: Any) -> str:
+    filename: str = function.__code__.co_filename
+    if filename == "<dynamic-code>":
+        # cloudpickle erases a function's file name, but keeps its module's.
+        return str(getattr(function, "__globals__", {}).get("__file__", filename))
+    return filename
 
 
 @cache

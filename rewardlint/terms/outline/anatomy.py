@@ -19,6 +19,8 @@ class Factor:
 
     core: Sym
     trail: list[Sym]
+    # The trails of the products that it is inside, short of the whole term's.
+    outer: tuple[Sym, ...] = ()
 
 
 @dataclass
@@ -51,11 +53,11 @@ class Anatomy:
 
 def dissect(sym: Sym) -> Anatomy:
     anatomy = Anatomy()
-    _gather(sym, anatomy, anatomy.trail, 0)
+    _gather(sym, anatomy, anatomy.trail, ())
     return anatomy
 
 
-def _gather(sym: Sym, anatomy: Anatomy, trail: list[Sym], depth: int) -> None:
+def _gather(sym: Sym, anatomy: Anatomy, trail: list[Sym], outer: tuple[Sym, ...]) -> None:
     while True:
         trail.append(sym)
         inner = _only_source(sym)
@@ -66,11 +68,12 @@ def _gather(sym: Sym, anatomy: Anatomy, trail: list[Sym], depth: int) -> None:
         if sym.op == "either":
             anatomy.branches.append(sym)
         sym = inner
-    factor = Factor(sym, trail)
-    if sym.op in ("mul", "div") and depth < 20:
-        _gather(sym.args[0], anatomy, [], depth + 1)
+    factor = Factor(sym, trail, outer)
+    inside = () if trail is anatomy.trail else (*outer, *trail)
+    if sym.op in ("mul", "div"):
+        _gather(sym.args[0], anatomy, [], inside)
         if sym.op == "mul":
-            _gather(sym.args[1], anatomy, [], depth + 1)
+            _gather(sym.args[1], anatomy, [], inside)
         elif (below := dissect(sym.args[1])).is_constant and below.weight and not below.conditions:
             anatomy.weight /= below.weight
         else:
@@ -102,6 +105,10 @@ def _recordable(factor: Factor) -> Sym:
 def constant(sym: Sym) -> float | None:
     value = sym.value
     if sym.op != "known" or sym.change is Change.EVERY_STEP:
+        return None
+    is_setting = sym.key is not UNKNOWN or words.names_payment(sym.name) or words.names_weight(sym.name)
+    if sym.change is Change.BETWEEN_EPISODES and not is_setting:
+        # Such as a wind that `reset` draws: its value today is no weight.
         return None
     if isinstance(value, bool | np.bool_):
         return float(value) if sym.change is Change.NEVER else None

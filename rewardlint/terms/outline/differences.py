@@ -36,6 +36,12 @@ def changed_quantity(first: Sym, second: Sym, remembered: Remembered) -> str | N
     return next(iter([*shared, *stems[0], *stems[1]]), "") if is_same else None
 
 
+def written_sign(sym: Sym) -> float:
+    """Positive if a value has the sign of the first named quantity in it, negative if the opposite."""
+    named = next((step for step in _unscaled(sym).trail if step.op == "read" and step.name), sym)
+    return dissect(sym).weight * dissect(named).weight
+
+
 def _weigh_alike(first: Sym, second: Sym) -> bool:
     low, high = sorted(abs(dissect(side).weight) for side in (first, second))
     return low >= LEAST_GAMMA * high

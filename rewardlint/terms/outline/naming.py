@@ -47,7 +47,9 @@ def term_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
     if own:
         return own
     for factor in factors:
-        if name := given_name(factor.trail):
+        if (name := given_name([*factor.outer, *factor.trail])) and not (
+            words.names_weight(name) and len(factors) > 1
+        ):
             return name
     if not factors:
         return _constant_label(anatomy, weight, place)
@@ -59,11 +61,12 @@ def term_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
 
 def _constant_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
     settings = [name for factor in anatomy.constants if (name := given_name(factor.trail))]
+    settings = [name for name in settings if not words.names_weight(name)]
     if payment := next((name for name in settings if words.names_payment(name)), None):
         return payment
     for gate in anatomy.gates:
         spots = [sym.spot for sym in gate.trail if sym.spot]
-        if name := given_name(gate.trail) or (spots and condition_name(spots[-1].node)):
+        if name := given_name(gate.trail) or (condition_name(spots[-1].node) if spots else None):
             return name if name not in _ORDINARY_STEP else "step_cost" if weight < 0 else "step_bonus"
     guards = [sym.spot.guard for sym in reversed(anatomy.trail) if sym.spot] + [place and place.guard]
     names = (condition_name(guard) for guard in guards if guard)
@@ -91,7 +94,7 @@ def condition_name(node: ast.AST) -> str:
                     return f"_{'below' if is_less else 'above'}_".join(subjects).lower()
                 return f"{'low' if is_less == bool(subjects[0]) else 'high'}_{''.join(subjects)}".strip("_")
             name = _constant_name(right) or subjects[1] or subjects[0]
-            if isinstance(right, ast.Constant) and not _constant_name(right):
+            if name and isinstance(right, ast.Constant) and not _constant_name(right):
                 name += (
                     f"_is_{words.identifier(right.value).lower()}" if words.words(str(right.value)) else ""
                 )

@@ -9,7 +9,7 @@ from rewardlint.terms import words
 from rewardlint.terms.flow.graph import Spot, Sym
 from rewardlint.terms.flow.layers import Flow
 from rewardlint.terms.outline.anatomy import Anatomy, can_measure, dissect, expression, is_hinge, origin
-from rewardlint.terms.outline.differences import changed_quantity
+from rewardlint.terms.outline.differences import changed_quantity, written_sign
 from rewardlint.terms.outline.keys import Keys
 from rewardlint.terms.outline.naming import given_name, term_label
 from rewardlint.terms.outline.parts import CLIPS, Part, Splitter
@@ -32,6 +32,7 @@ class _Draft:
     # Drafts with the same name and identity are one term.
     identity: Any
     conditions: list[Sym] | None = None
+    sign: float = 0.0
 
 
 def outline(flow: Flow) -> Outline:
@@ -62,7 +63,8 @@ def outline(flow: Flow) -> Outline:
 def vector_terms(flow: Flow) -> list[Term]:
     """The entries of a vector reward, if the code lists them."""
     entries = flow.memory.entries(flow.reward.args[0]) or {}
-    keys, terms = Keys(flow), {}
+    keys = Keys(flow)
+    terms: dict[str, Term] = {}
     for index, entry in entries.items():
         term = _draft_term(Part("term", entry), [], flow, keys).term
         name = f"reward_{index}" if term.name == "reward" else term.name
@@ -125,7 +127,11 @@ def _draft_term(part: Part, scales: list[Part], flow: Flow, keys: Keys) -> _Draf
     )
     is_measurable = conditions is not None and all(map(can_measure, conditions))
     return _Draft(
-        part, term, (term.expression, term.weight, anatomy.weight), conditions if is_measurable else None
+        part,
+        term,
+        (term.expression, term.weight, anatomy.weight),
+        conditions if is_measurable else None,
+        written_sign(whole),
     )
 
 
@@ -138,7 +144,7 @@ def _difference(anatomy: Anatomy, flow: Flow) -> str | None:
     if len(cores) != 1 or cores[0].op not in ("sub", "add"):
         return None
     first, second = cores[0].args
-    is_opposed = (cores[0].op == "sub") == (dissect(first).weight * dissect(second).weight > 0)
+    is_opposed = (cores[0].op == "sub") == (written_sign(first) * written_sign(second) > 0)
     return changed_quantity(first, second, flow.remembered) if is_opposed else None
 
 
@@ -165,16 +171,12 @@ def _draft_adjustment(part: Part, flow: Flow) -> _Draft:
 
 
 def _pair_differences(drafts: list[_Draft], flow: Flow) -> None:
-    """Join the halves of a difference that are written apart, as in `reward += gamma * after` then `-= before`."""
+    """Join the halves of a difference that are written apart: `+= gamma * after`, then `-= before`."""
     halves = [
         d for d in drafts if d.part.kind == "term" and d.term.source == "code" and d.term.written_to_vary
     ]
     for first, second in itertools.combinations(halves, 2):
-        if (
-            first.term.is_difference
-            or second.term.is_difference
-            or first.identity[-1] * second.identity[-1] >= 0
-        ):
+        if first.term.is_difference or second.term.is_difference or first.sign * second.sign >= 0:
             continue
         quantity = changed_quantity(first.part.sym, second.part.sym, flow.remembered)
         if quantity is not None:

@@ -28,7 +28,8 @@ class Part:
 
     def below(self) -> list["Part"]:
         """This part and all inside it, in the order in which they are written."""
-        found, pending = {}, [self]
+        found: dict[Part, None] = {}
+        pending = [self]
         while pending:
             part = pending.pop()
             if part not in found:

@@ -140,7 +140,7 @@ class Code:
 def compile_formula(
     program: Program, marks: Sequence[Any], awaited: set[str], reach: Callable[[str], None]
 ) -> Callable[[list[Any]], dict[str, float]]:
-    """A function from the values on a tape with these marks to the terms. It reports awaited terms to `reach`."""
+    """A function from the values on a tape like this one to the terms. It tells `reach` of awaited ones."""
     lines: list[str] = []
     keys: list[Any] = []
 
