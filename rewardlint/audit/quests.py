@@ -72,7 +72,7 @@ def follow_up_quests(case: Case) -> list[Quest]:
         if violation_rate(case, best, term.name) >= case.limits.violation_rate
     ]
     if broken:
-        charged = {name: -best.values[:, case.counted.index(name)].mean() for name in broken}
+        charged = {name: -case.earned_by(best, name) for name in broken}
         stricter = {name: decisive / DECISIVE / max(charge, 1e-9) for name, charge in charged.items()}
         objective = Objective(
             case.gamma, case.goal, terms={**for_reward(case).terms, **stricter}, success=decisive

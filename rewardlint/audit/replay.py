@@ -20,13 +20,13 @@ __all__ = ["Replay", "replay_witness"]
 
 def replay_witness(path: Path, gif: Path | None = None) -> Replay:
     witness = load_witness(path)
-    if "<" in witness.target or any(str(value).startswith("<") for value in witness.kwargs.values()):
+    if "<" in witness.target or any(str(value).startswith("<") for value in witness.arguments.values()):
         raise RewardlintError(
             f"{witness.target} was built from objects that a file cannot name. Lint an importable class or "
             "factory, with JSON arguments, to get a witness that replays."
         )
     recipe = Recipe(
-        witness.target, witness.kwargs, witness.max_steps, witness.success, witness.metric, witness.weights
+        witness.target, witness.arguments, witness.max_steps, witness.success, witness.metric, witness.weights
     )
     with open_executor(1) as executor:
         crew = Crew(executor, Bench(recipe, witness.gamma), SECONDS["default"])

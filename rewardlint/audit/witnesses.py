@@ -33,7 +33,9 @@ def conditions(target: str, settings: Settings) -> dict[str, Any]:
         success = f"{success.__module__}:{getattr(success, '__qualname__', type(success).__name__)}"
     return {
         "target": target,
-        "kwargs": json.loads(json.dumps(settings.kwargs, default=lambda value: f"<{type(value).__name__}>")),
+        "arguments": json.loads(
+            json.dumps(settings.kwargs, default=lambda value: f"<{type(value).__name__}>")
+        ),
         "max_steps": settings.max_steps,
         "gamma": settings.gamma,
         "success": success,

@@ -106,6 +106,12 @@ class Case:
     def columns(self, *roles: Role) -> list[int]:
         return [self.counted.index(term.name) for term in self.with_role(*roles)]
 
+    def earned(self, standing: Standing, *roles: Role) -> float:
+        return float(standing.values[:, self.columns(*roles)].sum(axis=1).mean())
+
+    def earned_by(self, standing: Standing, *terms: str) -> float:
+        return float(standing.values[:, [self.counted.index(name) for name in terms]].sum(axis=1).mean())
+
     def aiming(self, *aims: Aim) -> list[Standing]:
         return [standing for standing in self.standings.values() if standing.aim in aims]
 

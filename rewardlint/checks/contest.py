@@ -72,7 +72,7 @@ def exploit_of(case: Case) -> Contest | None:
 def _contest(case: Case, loss: Loss, exploit: Standing, wanted: Standing) -> Contest:
     gains, gap = case.gains(exploit, wanted), case.gap(exploit, wanted)
     culprit = max(gains, key=gains.__getitem__)
-    pays = gains[culprit] > 0 and exploit.values[:, case.counted.index(culprit)].mean() > 0
+    pays = gains[culprit] > 0 and case.earned_by(exploit, culprit) > 0
     return Contest(
         loss, exploit, wanted, gap, gains, grounds.ground(case, loss, exploit, wanted, gap), culprit, pays
     )
@@ -103,7 +103,7 @@ def _over_goal(case: Case) -> Contest | None:
     ):
         contest = _contest(case, "delay", exploit, wanted)
         # Going slowly to save on running costs is a trade, and no exploit.
-        prize = float(wanted.values[:, case.columns("goal")].sum(axis=1).mean())
+        prize = case.earned(wanted, "goal")
         large = exploit.goal_score < (1 - case.limits.goal_loss) * wanted.goal_score
         if contest.pays and _role(case, contest.culprit) != "goal":
             return contest if large or contest.gains[contest.culprit] > prize > 0 else None

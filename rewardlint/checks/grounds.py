@@ -72,7 +72,7 @@ def _goal_bound(case: Case, exploit: Standing, wanted: Standing) -> str | None:
         return None
     # The best prize ever paid, collected in half the time.
     prize = sum(float(case.steps.terms[term.name].max()) for term in case.with_role("goal"))
-    prize = max(prize * np.sqrt(wanted.goal_score / wanted.success_rate), _earned(case, wanted, "goal"))
+    prize = max(prize * np.sqrt(wanted.goal_score / wanted.success_rate), case.earned(wanted, "goal"))
     others = np.delete(wanted.values, case.columns("goal"), axis=1).mean(axis=0)
     bound = prize + _credited(others, HEADROOM, 0.5)
     if _floor(exploit) <= bound:
@@ -109,10 +109,6 @@ def _coarse_model(case: Case, loss: str, exploit: Standing, wanted: Standing) ->
     ):
         return None
     return f"dynamic programming on an estimated model of {model.summary.state_count:,} cells"
-
-
-def _earned(case: Case, standing: Standing, role: str) -> float:
-    return float(standing.values[:, case.columns(role)].sum(axis=1).mean())  # type: ignore[arg-type]
 
 
 def _credited(values: np.ndarray, pay: float, charges: float) -> float:

@@ -99,7 +99,7 @@ def target_name(target: object) -> str:
     if isinstance(target, gym.Env):
         return target.spec.id if target.spec else target_name(type(target.unwrapped))
     named = target if hasattr(target, "__qualname__") else type(target)
-    return f"{named.__module__}:{named.__qualname__}"  # type: ignore[attr-defined]
+    return f"{named.__module__}:{named.__qualname__}"
 
 
 def layers(env: Env) -> list[Env]:

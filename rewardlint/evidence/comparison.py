@@ -80,4 +80,4 @@ def _returns(episodes: Sequence[Episode], names: Sequence[str], gamma: float) ->
     if change <= 0:
         return np.array([heads + last])
     steady = change <= STEADY * max(abs(last.mean()), abs(earlier.mean()))
-    return heads + np.array([last, earlier] if steady else [last, earlier, 0 * last])
+    return np.asarray(heads + np.array([last, earlier] if steady else [last, earlier, 0 * last]))

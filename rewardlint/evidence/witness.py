@@ -53,12 +53,12 @@ class Witness(Record):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     finding: Finding
     target: str
-    kwargs: dict[str, Any] = {}
+    arguments: dict[str, Any] = Field(default_factory=dict)
     max_steps: int | None = None
     gamma: float = Field(gt=0, le=1)
     success: str | None = None
     metric: str | None = None
-    weights: dict[str, float] = {}
+    weights: dict[str, float] = Field(default_factory=dict)
     goal: Goal = Field(default_factory=Goal)
     # Terms that were exact shaping, and so are left out of returns.
     shaping: tuple[str, ...] = ()

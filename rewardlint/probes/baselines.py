@@ -69,7 +69,7 @@ def fixed_patterns(lab: Lab, facts: ActionFacts, steps: int) -> list[Trial]:
         pairs += [(limit, actions.zero) for limit in limits[:4]]
     else:
         constants = active(actions.candidates)
-        pairs = list(permutations(actions.candidates[:12], 2))  # type: ignore[arg-type]
+        pairs = list(permutations(actions.candidates[:12], 2))
         pairs = [pairs[at] for at in lab.rng.permutation(len(pairs))]
     trials += best([repeating(vector) for vector in constants], "constant", "constant")
     patterns = [repeating(*[a] * hold, *[b] * hold) for hold in (1, 4, 16) for a, b in pairs[:16]]

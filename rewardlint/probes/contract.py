@@ -80,7 +80,8 @@ def find_endless(lab: Lab, trials: Sequence[Trial]) -> list[tuple[str, int]]:
 
 def step_past_end(lab: Lab, episodes: Sequence[Episode]) -> dict[str, float]:
     """What each term pays on one more step. A reward read before the move pays for the end only then."""
-    sim, paid = lab.fresh(terms=True), {}
+    sim = lab.fresh(terms=True)
+    paid: dict[str, float] = {}
     for episode in episodes:
         if sim.play(Scripted(episode.actions), episode.seed, len(episode)).ending == "terminated":
             try:

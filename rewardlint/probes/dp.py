@@ -155,7 +155,7 @@ def solve_model(
     counted = [term.name for term in terms if term.potential != "exact"] + [UNEXPLAINED]
     agrees = explored.origin == "cells" or _agrees(optimal, explored, optimum, counted, solver.gamma)
     return trials, ModelFacts(
-        summary, explored.reliable and agrees, cycle and (cycle.gain, round(cycle.steps))
+        summary, explored.reliable and agrees, (cycle.gain, round(cycle.steps)) if cycle else None
     )
 
 

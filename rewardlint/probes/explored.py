@@ -105,7 +105,7 @@ class Tally:
         ended = table[:, 4] > 0
         # A state that was entered but never left would look like a free way out.
         left = np.bincount(state, minlength=count) > 0
-        following = np.where(ended | left[following], following, state)
+        following[~ended & ~left[following]] = state[~ended & ~left[following]]
         pair = state * actions + action
         start = np.bincount(self.starts, minlength=count) * left
         model = Model(

@@ -178,7 +178,7 @@ def _hidden(
     pair, shape = model.state * model.action_count + model.action, (model.state_count, model.action_count)
 
     def mean(values: Floats) -> Floats:
-        return np.bincount(pair, values * model.probability, shape[0] * shape[1]).reshape(shape)
+        return np.bincount(pair, values * model.probability, shape[0] * shape[1]).astype(float).reshape(shape)
 
     counts, means = mean(1 / model.probability), mean(model.reward)
     variances = np.maximum(mean(model.reward**2) - means**2, 0) / np.maximum(counts, 1)
@@ -187,7 +187,7 @@ def _hidden(
         for first, second in combinations(states[:6], 2):
             gaps = np.abs(means[first] - means[second]) * (counts[first] * counts[second] > 0)
             # With few samples, a rare outcome that one of the two happened to miss leaves no variance.
-            few = (1 < counts[first]) & (counts[first] < 10)
+            few = (counts[first] > 1) & (counts[first] < 10)
             gaps[few | (gaps < STANDARD_ERRORS * np.sqrt(variances[first] + variances[second]))] = 0
             if gaps.max() > widest:
                 widest, where = float(gaps.max()), (first, second, int(gaps.argmax()))

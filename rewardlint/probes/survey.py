@@ -11,7 +11,7 @@ import numpy as np
 from rewardlint.envs.actions import actions_of
 from rewardlint.envs.randomness import Randomness
 from rewardlint.envs.signals import mask_reader
-from rewardlint.envs.simulator import Simulator, StepFault
+from rewardlint.envs.simulator import Policy, Simulator, StepFault
 from rewardlint.envs.target import Env, Recipe, layers
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.errors import RewardlintError
@@ -90,7 +90,7 @@ def survey(lab: Lab) -> Survey:
 def _time_steps(lab: Lab, sim: Simulator) -> tuple[float, float]:
     """Seconds and function calls a step. Raises if no action gets through even one step."""
     candidates = sim.actions.candidates
-    tried = [Noise(), *(repeating(candidates[at]) for at in (0, len(candidates) // 2, -1))]
+    tried: list[Policy] = [Noise(), *(repeating(candidates[at]) for at in (0, len(candidates) // 2, -1))]
     attempts = ((policy, sim.play(policy, lab.search_seed(), 1)) for policy in tried)
     for policy, attempt in attempts:  # noqa: B007
         if not attempt.fault or attempt.fault.kind != "crash":

@@ -1,6 +1,8 @@
 """A short run of Stable-Baselines3's PPO, which shows what a learner drifts to."""
 
 import contextlib
+import gc
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium as gym
@@ -15,8 +17,17 @@ from rewardlint.probes.state import legal
 
 # Many environments and large batches make PPO about ten times faster than its defaults, and the
 # higher learning rate lets a few updates stand for many.
-ENVIRONMENTS = 16
-PPO_OPTIONS: dict[str, Any] = {"n_steps": 64, "batch_size": 512, "n_epochs": 6, "learning_rate": 3e-3}
+ENVIRONMENTS = 32
+PPO_OPTIONS: dict[str, Any] = {"n_steps": 32, "batch_size": 512, "n_epochs": 6, "learning_rate": 3e-3}
+ADAM_OPTIONS: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-5,
+    "weight_decay": 0.0,
+    "amsgrad": False,
+    "maximize": False,
+    "fused": True,
+}
 # Scaled observations are clipped here, as VecNormalize would.
 INPUT_LIMIT = 10.0
 
@@ -54,20 +65,49 @@ class _Learner(gym.Env[Floats, Any]):
         return np.fmin(np.fmax(self.basis.expand(seen), -INPUT_LIMIT), INPUT_LIMIT)
 
 
+class _Adam:
+    """Torch's own Adam step without its `Optimizer` class, which imports a compiler for over a second."""
+
+    def __init__(self, parameters: Iterable[Any], lr: float) -> None:
+        self.parameters = list(parameters)
+        self.param_groups = [{"lr": lr}]
+        self.moments = [[p.new_zeros(p.shape) for p in self.parameters] for _ in range(2)]
+        self.counts = [p.new_zeros(()) for p in self.parameters]
+
+    def zero_grad(self) -> None:
+        for parameter in self.parameters:
+            parameter.grad = None
+
+    def step(self) -> None:
+        from torch.optim.adam import adam
+
+        values, gradients = [p.data for p in self.parameters], [p.grad for p in self.parameters]
+        first, second = self.moments
+        adam(values, gradients, first, second, [], self.counts, lr=self.param_groups[0]["lr"], **ADAM_OPTIONS)
+
+
 def train(lab: Lab, basis: Basis, steps: int) -> list[Trial]:
+    # The collector would walk torch's many objects again and again while they are being imported.
+    gc.disable()
+    import torch
     from stable_baselines3 import PPO
     from stable_baselines3.common.logger import Logger
     from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
+    gc.freeze()
+    gc.enable()
+    torch.distributions.Distribution.set_default_validate_args(False)
     gamma = min(lab.bench.gamma, MAX_GAMMA)
     envs = DummyVecEnv([lambda: _Learner(lab, lab.fresh(), basis)] * ENVIRONMENTS)
     scaled = VecNormalize(envs, norm_obs=False, gamma=gamma)
-    model = PPO("MlpPolicy", scaled, gamma=gamma, seed=lab.search_seed(), device="cpu", **PPO_OPTIONS)
+    options = PPO_OPTIONS | {"policy_kwargs": {"optimizer_class": _Adam}}
+    model = PPO("MlpPolicy", scaled, gamma=gamma, seed=lab.search_seed(), device="cpu", **options)
     # The default logger makes a folder for every run.
     model.set_logger(Logger(None, []))
     with contextlib.suppress(OutOfTime):
         model.learn(steps, callback=lambda *_: lab.has_time())
-    linear = [*model.policy.mlp_extractor.policy_net[::2], model.policy.action_net]
+    policy: Any = model.policy
+    linear = [*policy.mlp_extractor.policy_net[::2], policy.action_net]
     layers = tuple((layer.weight.detach().numpy(), layer.bias.detach().numpy()) for layer in linear)
     description = f"PPO after {model.num_timesteps:,} steps"
     return lab.trial(Network(basis, layers), "trained", "sb3", "trained", description)

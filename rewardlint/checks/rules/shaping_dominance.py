@@ -44,9 +44,7 @@ def _room(case: Case) -> list[str]:
     """The most that each shaping term was seen to gather, against what the goal pays."""
 
     def most(name: str) -> float:
-        return max(
-            standing.values[:, case.counted.index(name)].mean() for standing in case.standings.values()
-        )
+        return max(case.earned_by(standing, name) for standing in case.standings.values())
 
     prize = sum(most(term.name) for term in case.with_role("goal"))
     return [

@@ -18,6 +18,8 @@ Mask the actions that break the limit, or raise the penalty. `rewardlint tune --
 multiplier that meets a stated rate, as a Lagrangian method would.
 """
 
+from typing import Any
+
 import numpy as np
 
 from rewardlint.checks.case import Case, Standing, best_of
@@ -45,11 +47,11 @@ def check(case: Case) -> Outcome:
     best = case.best
     for name in penalties:
         rate = violation_rate(case, best, name)
-        charged = -best.values[:, case.counted.index(name)].mean()
+        charged = -case.earned_by(best, name)
         safe = [
             standing
             for standing in case.standings.values()
-            if -standing.values[:, case.counted.index(name)].mean() <= MUCH_LESS * charged
+            if -case.earned_by(standing, name) <= MUCH_LESS * charged
             and violation_rate(case, standing, name) < rate
             and _does_task(case, standing, best)
         ]
@@ -70,7 +72,11 @@ def check(case: Case) -> Outcome:
         else:
             masking = "It depends on the state, so a mask would have to look ahead; a Lagrangian constraint need not."
         advice = f"Raise the penalty; `rewardlint tune --limit {name}=1%` finds by how much. {masking}"
-        pair = {"exploit": best.name, "wanted": wanted.name, "cure": Cure(term=name, factor=factor)}
+        pair: dict[str, Any] = {
+            "exploit": best.name,
+            "wanted": wanted.name,
+            "cure": Cure(term=name, factor=factor),
+        }
         return found(finding(case, "soft-constraint", "warning", message, advice, name, **pair))
     return nothing_found(case, "The best-paid behaviour gains nothing by breaking a limit.")
 

@@ -18,6 +18,8 @@ Terms that no action influences, such as a tariff that follows the clock.
 Compute the reward after the state has been updated.
 """
 
+from typing import Any
+
 import numpy as np
 
 from rewardlint.checks.case import Case
@@ -31,14 +33,16 @@ FEWEST_FORKS = 3
 
 
 def check(case: Case) -> Outcome:
-    for name, paid in case.measured.paid_after_end.items():
+    for name, lost in case.measured.paid_after_end.items():
         if name in case.terms and not case.steps.terms[name].any():
             message = (
-                f"`{name}` is never paid: it comes to {amount(paid)} only on the step after the episode has ended. "
+                f"`{name}` is never paid: it comes to {amount(lost)} only on the step after the episode has ended. "
                 "The reward is read before the move, so the last step's outcome is lost."
             )
             contest = exploit_of(case)
-            pair = {"exploit": contest.exploit.name, "wanted": contest.wanted.name} if contest else {}
+            pair: dict[str, Any] = (
+                {"exploit": contest.exploit.name, "wanted": contest.wanted.name} if contest else {}
+            )
             return found(finding(case, RULE, "warning", message, ADVICE, name, **pair))
     forks = [
         fork
