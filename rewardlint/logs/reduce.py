@@ -156,15 +156,15 @@ def _rows(plan: Plan) -> str:
     terms = [f"raw_{name}" for name in plan.payments if name != "total"]
     # A library that logs means writes NaN for them all, length included, until an episode ends.
     counted = "NOT coalesce(isnan(raw_length), false)" if "length" in plan.gauges else "true"
-    cells = [f"CASE WHEN isfinite(raw_{name}) THEN raw_{name} END AS {name}" for name in plan.gauges]
+    cells = [f"CASE WHEN is_valid(raw_{name}) THEN raw_{name} END AS {name}" for name in plan.gauges]
     for name in plan.payments:
         blank = "NULL"
         if plan.has_residual and name != "total":
             blank = "CASE WHEN complete THEN 0 END"
         cells += [
-            f"CASE WHEN isfinite(raw_{name}) THEN raw_{name} "
+            f"CASE WHEN is_valid(raw_{name}) THEN raw_{name} "
             f"WHEN raw_{name} IS NULL THEN {blank} END AS {name}",
-            f"coalesce(NOT isfinite(raw_{name}) AND {counted}, false)::INTEGER AS {name}_invalid",
+            f"coalesce(NOT is_valid(raw_{name}) AND {counted}, false)::INTEGER AS {name}_invalid",
         ]
     if plan.has_residual:
         rest = "raw_total - " + " - ".join(f"coalesce({term}, 0)" for term in terms)

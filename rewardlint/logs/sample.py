@@ -63,4 +63,8 @@ def take_sample(engine: Engine, table: Table) -> Sample:
         index for index in range(width) if numbers[index].count() < np.count_nonzero(codes[index]) / 2
     )
     filled = (values.filled(np.nan) for values in numbers)
-    return Sample(tuple(np.where(np.isfinite(each), each, np.nan) for each in filled), tuple(codes), text)
+    return Sample(
+        tuple(np.where(np.abs(each) <= np.finfo(np.float32).max, each, np.nan) for each in filled),
+        tuple(codes),
+        text,
+    )

@@ -22,6 +22,8 @@ MAX_THREADS = 4
 
 # What a cell that is not a plain number means. Anything else is NULL here, and refused by `Table.number`.
 MACROS = r"""
+-- Learners hold rewards in float32, where anything larger is infinite. NaN sorts above every number.
+CREATE MACRO is_valid(number) AS abs(number) <= 3.4e38;
 CREATE MACRO tidy(cell) AS nullif(trim(cell::VARCHAR, ' ' || chr(9) || chr(13) || chr(160)), '');
 CREATE MACRO is_blank(cell) AS cell IS NULL
     OR coalesce(lower(tidy(cell)), '-') IN ('-', 'na', 'n/a', '#n/a', '<na>', 'none', 'null');

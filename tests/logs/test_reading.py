@@ -264,3 +264,8 @@ def test_episode_numbers_that_start_again_late_in_a_log_are_not_merged(tmp_path)
 def test_episodes_of_fixed_behaviours_show_no_trend(tmp_path, frame):
     result = review_text(tmp_path, frame.assign(target="env", behaviour="idle").to_csv(index=False))
     assert (names(result), result.rules["goal-mismatch"]) == (sorted(TERMS), "not-applicable")
+
+
+def test_a_value_that_overflows_float32_is_invalid(frame):
+    result = review_logs([frame.assign(closer=frame.closer.where(frame.episode != 7, 1e200))])
+    assert (result.findings[0].rule, result.findings[0].onset) == ("invalid-reward", 7)
