@@ -8,8 +8,6 @@ _TOTAL = _REWARD | {
     *("total", "tot", "sum", "step", "raw", "final", "net", "new", "cur", "current", "combined", "overall"),
     *("shaped", "scaled", "weighted", "clipped", "normalized", "normalised", "unclipped", "immediate"),
     *(
-        "vec",
-        "vector",
         "ret",
         "res",
         "result",

@@ -418,3 +418,22 @@ def test_halves_of_a_difference_are_one_term():
         "gap_change": True,
         "step_cost": False,
     }
+
+
+def test_info_keys_are_found_through_wrappers_before_any_is_paid():
+    plan = plan_split(lambda: gym.make("Reacher-v5"), lambda env: play(env, steps=2))
+    assert {(term.name, term.source) for term in plan.method.terms} == {
+        ("reward_dist", "info"),
+        ("reward_ctrl", "info"),
+    }
+
+
+class Offset(Cart):
+    def reward(self):
+        r = speed(self) - effort(self)
+        distance = np.linalg.norm(r)
+        return 1 - distance
+
+
+def test_a_sum_inside_a_norm_is_not_split():
+    assert set(split(Offset)[0]) == {"step_bonus", "distance"}

@@ -54,6 +54,8 @@ def follow(env: Any) -> Flow:
         own = None
         if result is not None and any(outcome.op == "box" for outcome in outcomes(result)):
             own, info = memory.item(result, 1), memory.item(result, 4)
+            # A wrapper with several returns most often hands on the same dictionary in each.
+            info = found[0] if len(found := outcomes(info)) == 1 else info
         if number == 0 or own is None or outcomes(own) != [reward]:
             if own is None:
                 own = unknown(*([reward] if number else []), name=type(layer).__name__ if number else "")

@@ -6,7 +6,7 @@ from typing import Any
 
 from rewardlint.evidence.terms import UNEXPLAINED, Term
 from rewardlint.terms import words
-from rewardlint.terms.flow.graph import Spot, Sym
+from rewardlint.terms.flow.graph import Spot, Sym, settle
 from rewardlint.terms.flow.layers import Flow
 from rewardlint.terms.outline.anatomy import Anatomy, can_measure, dissect, expression, is_hinge, origin
 from rewardlint.terms.outline.differences import changed_quantity, written_sign
@@ -67,7 +67,7 @@ def vector_terms(flow: Flow) -> list[Term]:
     terms: dict[str, Term] = {}
     for index, entry in entries.items():
         term = _draft_term(Part("term", entry), [], flow, keys).term
-        name = f"reward_{index}" if term.name == "reward" else term.name
+        name = f"reward_{index}" if term.name == "reward" or settle(entry).op == "item" else term.name
         name = unused_name(name, terms)
         terms[name] = term.model_copy(update={"name": name})
     return list(terms.values())

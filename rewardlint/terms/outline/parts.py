@@ -133,7 +133,12 @@ class Splitter:
             if arg.op != "box" and can_measure(arg):
                 part = self.part(arg)
                 is_sum = len(part.terms()) > 1 or part.has_layer()
-                if is_sum and (self._is_reward(arg) or (sym.name in _SQUASHES and self._is_list(part, 1))):
+                if sym.name in _SQUASHES:
+                    is_total = self._is_reward(arg) or self._is_list(part, 1)
+                else:
+                    # `exp(-cost)` or `norm(result)` is a term, however many addends are inside.
+                    is_total = part.has_layer() or (words.names_reward(arg.name) and self._is_reward(arg))
+                if is_sum and is_total:
                     candidates.append(Part("adjust", sym, [part], arg))
         return candidates[0] if len(candidates) == 1 else None
 
@@ -145,8 +150,10 @@ class Splitter:
         while sym.op in ("same", "neg") and not sym.name:
             sym = sym.args[0]
         if len(part.terms()) > 1:
-            is_whole = part.kind == "adjust" or words.names_payment(sym.name) or sym.name == "sum"
-            return is_whole or (bool(sym.name) and words.is_total(sym.name) and self._is_list(part, 0))
+            # `r` is as often a radius or a position.
+            is_payment = words.names_payment(sym.name) and sym.name != "r"
+            is_whole = part.kind == "adjust" or is_payment or sym.name == "sum"
+            return is_whole or (bool(sym.name) and words.is_total(sym.name) and self._is_list(part, 1))
         return words.names_reward(sym.name) and words.is_total(sym.name) and sym.name != "r"
 
     def _is_list(self, part: Part, enough: int = 2) -> bool:
