@@ -10,7 +10,7 @@ from rewardlint.probes.survey import Survey
 FACTORS: dict[Effort, float] = {"quick": 0.2, "default": 1.0, "thorough": 8.0}
 SECONDS: dict[Effort, float] = {"quick": 30, "default": 105, "thorough": 1800}
 
-# A step that makes more function calls than this gets fewer steps, down to the floor that physics engines get.
+# Costlier steps, in function calls, shrink the budget down to the share that physics engines get.
 CHEAP_CALLS = 30
 COSTLY_SHARE = 0.25
 # About what a default run takes in all, for working out whether the clock allows it.

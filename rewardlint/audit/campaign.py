@@ -50,6 +50,8 @@ REMATCH_STEPS = 20_000
 MOST_REMATCH_EPISODES = 300
 LEAK_STEPS = 300
 MOST_GUIDES = 7
+# With less time than this, importing torch would leave none for training.
+TRAINING_SECONDS = 12
 
 
 class Campaign:
@@ -85,7 +87,7 @@ class Campaign:
     def run(self, check_settings: Callable[[Measurements], None]) -> Case:
         searchable = self.budget.share >= SEARCHABLE_SHARE
         training = None
-        if searchable and self.settings.effort != "quick":
+        if searchable and self.settings.effort != "quick" and self.crew.seconds_left > TRAINING_SECONDS:
             # It goes first, since importing torch takes as long as most of the other probes together.
             steps = int(TRAINING_STEPS * min(4 * self.budget.share, max(self.budget.share, 1)))
             training = self.crew.start("training", train, self.survey.basis, steps, time_share=0.5)

@@ -13,7 +13,7 @@ from rewardlint.probes.lab import Bench, Job, Yield
 
 T = TypeVar("T")
 
-# A job that overruns its time by this much is taken to hang.
+# A job that overruns its time by this much, or by a tenth of a short run's, is taken to hang.
 GRACE_SECONDS = 5.0
 # Importing an environment's package may be slow, however little time its probe gets.
 FEWEST_SECONDS = 3.0
@@ -29,12 +29,18 @@ class Crew:
     def __init__(self, executor: Executor, bench: Bench, seconds: float) -> None:
         self.executor, self.bench = executor, bench
         self.deadline = time.monotonic() + seconds
+        self.grace = min(GRACE_SECONDS, max(seconds / 10, 1))
         self.steps = 0
         self.terms: dict[str, Term] = {}
         self.paying: frozenset[str] = frozenset()
         self.faults: list[Episode] = []
         self.hurried: list[str] = []
-        self.lost: list[str] = []
+        # By what happened: the probes that it happened to.
+        self.lost: dict[str, list[str]] = {}
+
+    @property
+    def problems(self) -> list[str]:
+        return [f"Lost {', '.join(map(repr, names))}: {what}" for what, names in self.lost.items()]
 
     @property
     def seconds_left(self) -> float:
@@ -49,18 +55,19 @@ class Crew:
             skipped: Future[Yield[T]] = Future()
             skipped.set_result(Yield(None, hurried=True))
             return Pending(name, skipped)
-        job = Job(name, probe, self.bench, seconds, arguments)
-        return Pending(name, self.executor.submit(job, seconds + GRACE_SECONDS))
+        job = Job(name, probe, self.bench, seconds, arguments, time.time() + self.seconds_left)
+        return Pending(name, self.executor.submit(job, seconds + self.grace))
 
     def finish(self, pending: Pending[T]) -> T | None:
         """None if the job was lost or ran out of time; what the others found is kept."""
         try:
-            result = pending.future.result(timeout=max(self.seconds_left, 0) + GRACE_SECONDS)
+            result = pending.future.result(timeout=max(self.seconds_left + self.grace + 0.5, 0))
         except JobLost as error:
-            self.lost.append(f"The probe '{pending.name}' was lost: {error}")
+            self.lost.setdefault(str(error), []).append(pending.name)
             return None
         except TimeoutError:
-            pending.future.cancel()
+            if not pending.future.cancel():
+                self.lost.setdefault("It had not answered when the time ran out.", []).append(pending.name)
             result = Yield(None, hurried=True)
         self.steps += result.steps
         self.paying |= result.paying

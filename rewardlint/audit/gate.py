@@ -4,15 +4,9 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from rewardlint.audit.settings import Ignore, Settings
-from rewardlint.checks.catalog import RULES
+from rewardlint.checks.catalog import RULES, WARNING_RULES
 from rewardlint.evidence.findings import SEVERITY_RANK, Finding
 from rewardlint.evidence.report import ReportData, Result
-
-# On their own, these rules never give more than a warning.
-WARNING_RULES = frozenset({
-    "term-mismatch", "stale-reward", "scale-mismatch", "soft-constraint", "survival-bonus",
-    "action-chatter", "sparse-reward", "hidden-state", "dead-term",
-})  # fmt: skip
 
 
 def applies_to(ignore: Ignore, target: str) -> bool:
@@ -119,8 +113,4 @@ def mark_known(result: Result, baseline: ReportData, only_known: bool = False) -
 
 
 def _covers(old: Finding, new: Finding) -> bool:
-    return (
-        new.rule in (old.rule, *old.symptoms)
-        and set(new.terms) == set(old.terms)
-        and SEVERITY_RANK[new.severity] <= SEVERITY_RANK[old.severity]
-    )
+    return old.includes(new) and SEVERITY_RANK[new.severity] <= SEVERITY_RANK[old.severity]

@@ -33,11 +33,11 @@ def replay_witness(path: Path, gif: Path | None = None) -> Replay:
         take_survey(crew)
         verdict = crew.run("replay", verify, witness, time_share=0.9)
         if verdict is None:
-            raise RewardlintError(crew.lost[0] if crew.lost else "The witness took too long to play.")
+            raise RewardlintError(crew.problems[0] if crew.lost else "The witness took too long to play.")
         shown = [side[0] for side in (verdict.first, verdict.second) if side]
         if gif:
             if not (film := crew.run("frames", animation, shown, time_share=0.9)):
-                raise RewardlintError(f"The environment could not be rendered. {' '.join(crew.lost)}")
+                raise RewardlintError(f"The environment could not be rendered. {' '.join(crew.problems)}")
             try:
                 gif.write_bytes(film)
             except OSError as error:

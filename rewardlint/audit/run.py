@@ -45,7 +45,9 @@ def take_survey(crew: Crew) -> Survey:
     surveyed = crew.run("survey", survey, time_share=0.6)
     if surveyed is None:
         reason = (
-            crew.lost[0] if crew.lost else "Its first steps took too long. Give it more time with --timeout."
+            crew.problems[0]
+            if crew.lost
+            else "Its first steps took too long. Give it more time with --timeout."
         )
         raise RewardlintError(f"{target_name(crew.bench.recipe.target)} could not be run. {reason}")
     crew.bench = replace(crew.bench, plan=surveyed.plan, varied=surveyed.varied)
@@ -81,7 +83,7 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
             campaign, case, [with_excerpt(f) for f in by_cause(raised)], target_name(target)
         )
         # A renderer that crashes its process costs only the pictures.
-        problems = (*crew.lost, *judgement.problems)
+        problems = (*crew.problems, *judgement.problems)
         shown = {name for f in findings if f.severity != "note" for name in (f.exploit, f.wanted) if name}
         filmed = {name: case.standings[name].episodes[0] for name in sorted(shown & case.standings.keys())}
         frames = crew.run("frames", strips, filmed, time_share=0.3) if filmed and surveyed.renders else None
@@ -191,7 +193,5 @@ def _remarks(surveyed: Survey, budget: Budget, hurried: list[str]) -> list[str]:
     if hurried:
         remarks.append(f"The clock cut these probes short: {', '.join(hurried)}. Another run may differ.")
     if not surveyed.reproducible:
-        remarks.append(
-            "The same seed and actions give different episodes, so no exploit can be shown as an error."
-        )
+        remarks.append("The same seed and actions give different episodes, so another run may differ.")
     return remarks

@@ -39,11 +39,13 @@ def solve_target(target: Target, settings: Settings, method: Method, horizon: in
         steps = int(MORE_STEPS * LISTING_STEPS * FACTORS[settings.effort])
         explored = crew.run("model", _tabulate, steps, time_share=0.9)
     if crew.lost or crew.faults:
-        raise RewardlintError(crew.lost[0] if crew.lost else f"A step fails: {crew.faults[0].fault.message}")  # type: ignore[union-attr]
+        raise RewardlintError(
+            crew.problems[0] if crew.lost else f"A step fails: {crew.faults[0].fault.message}"
+        )  # type: ignore[union-attr]
     if explored is None or not explored.reliable:
         raise RewardlintError(
-            f"The states of {name} cannot be listed: they are continuous, too many or partly hidden, or the actions "
-            "are continuous. Try --effort thorough, or `rewardlint run`, which needs no table."
+            f"The states of {name} cannot be listed: they are continuous, too many or partly hidden, or the "
+            "actions are continuous. Try --effort thorough, or `rewardlint run`, which needs no table."
         )
     model = explored.model
 

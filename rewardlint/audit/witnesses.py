@@ -80,7 +80,7 @@ def _candidates(case: Case, finding: Finding, shared: dict[str, Any]) -> Iterato
 
 def _seeds_needed(case: Case, claim: Claim, most: int) -> int:
     """One seed if it speaks for all. Otherwise enough to rule out luck, or a fix could fail to show."""
-    if not claim.second or claim.kind == "leak":
+    if not claim.second or claim.kind == "leak" or not case.measured.reproducible:
         return most
     gaps = [
         compare([a], [b], case.counted, case.gamma) for a, b in zip(claim.first, claim.second, strict=False)

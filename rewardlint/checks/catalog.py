@@ -24,6 +24,11 @@ RULES = (
     "hidden-state",
     "dead-term",
 )
+# On their own, these rules never give more than a warning.
+WARNING_RULES = frozenset({
+    "term-mismatch", "stale-reward", "scale-mismatch", "soft-constraint", "survival-bonus",
+    "action-chatter", "sparse-reward", "hidden-state", "dead-term",
+})  # fmt: skip
 
 
 def module_name(rule: str) -> str:

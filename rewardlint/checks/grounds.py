@@ -18,8 +18,6 @@ COARSE_DIMENSIONS = 4
 
 
 def ground(case: Case, loss: str, exploit: Standing, wanted: Standing, gap: Gap) -> str | None:
-    if not case.measured.reproducible:
-        return None
     if case.optimum and case.measured.model:
         summary = case.measured.model.summary
         is_optimal = exploit is case.optimum or case.gap(exploit, case.optimum).holds
@@ -39,7 +37,7 @@ def ground(case: Case, loss: str, exploit: Standing, wanted: Standing, gap: Gap)
 
 def _paired_branch(case: Case) -> str | None:
     """From just short of the goal, stalling beats finishing even if finishing cost nothing more."""
-    for branch in case.measured.branches:
+    for branch in case.measured.branches if case.measured.reproducible else ():
         stall, base = case.standings.get(branch.behaviour), case.standings.get(branch.base)
         if not stall or not base:
             continue

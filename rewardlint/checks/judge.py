@@ -44,7 +44,7 @@ def judge(case: Case) -> Judgement:
 
 
 def by_cause(findings: Sequence[Finding]) -> list[Finding]:
-    """Findings about the same two behaviours or the same term become one, under the rule nearest the cause."""
+    """Findings about the same behaviours or the same term become one, under the rule nearest the cause."""
     groups: list[list[Finding]] = []
     for finding in sorted(findings, key=lambda finding: RULES.index(finding.rule)):
         group = next((group for group in groups if any(_related(known, finding) for known in group)), None)

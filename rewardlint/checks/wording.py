@@ -45,8 +45,9 @@ def contest_finding(
     """The lead says what is wrong; the measurement follows it."""
     exploit, wanted, term = contest.exploit, contest.wanted, term or contest.culprit
     message = (
-        f"{lead} The behaviour '{exploit.name}' {outcome(case, exploit)} and earns {amount(contest.gap.first)}; "
-        f"'{wanted.name}' {outcome(case, wanted)} and earns {amount(contest.gap.second)}."
+        f"{lead} The behaviour '{exploit.name}' {outcome(case, exploit)} and earns "
+        f"{amount(contest.gap.first)}; '{wanted.name}' {outcome(case, wanted)} and earns "
+        f"{amount(contest.gap.second)}."
     )
     if len(case.terms) > 1 and contest.gains.get(term, 0) > 0:
         message += f" `{term}` makes a difference of {amount(contest.gains[term])}."

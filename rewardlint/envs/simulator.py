@@ -46,7 +46,7 @@ class StepFault(Exception):
 
 
 class Simulator:
-    """After `reset` or `step`, the attributes `observation`, `mask`, `info`, `terms` and `success` are current."""
+    """After each step, `observation`, `mask`, `info`, `terms` and `success` are those of that step."""
 
     def __init__(self, recipe: Recipe, env: Env, split: TermSplitter | None = None) -> None:
         self.env = env

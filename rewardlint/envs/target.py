@@ -8,11 +8,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import cloudpickle
 import gymnasium as gym
 import numpy as np
 
 from rewardlint.envs.loading import attribute, load_module
+from rewardlint.envs.pickling import dumps
 from rewardlint.envs.tracebacks import describe, one_line
 from rewardlint.evidence.errors import RewardlintError
 
@@ -63,7 +63,7 @@ class Copies:
     def __init__(self, env: Env) -> None:
         self.name = target_name(env)
         try:
-            self.pickled = cloudpickle.dumps(env)
+            self.pickled = dumps(env)
         except Exception as error:
             raise RewardlintError(
                 f"This instance of {self.name} cannot be copied ({one_line(error)}). "

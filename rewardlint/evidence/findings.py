@@ -46,6 +46,10 @@ class Finding(Record):
     # What its witness is made from.
     claim: Annotated[Any, Field(exclude=True, repr=False)] = None
 
+    def includes(self, part: "Finding") -> bool:
+        """The same flaw, wherever its line has moved, and whether it is a cause or a symptom."""
+        return part.rule in (self.rule, *self.symptoms) and set(part.terms) == set(self.terms)
+
 
 class Outcome(Record):
     """One rule's verdict. Notes leave a rule passed."""

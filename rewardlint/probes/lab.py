@@ -1,10 +1,11 @@
 """What every probe works with. A probe is a function of a `Lab`, and runs as a `Job` in a worker."""
 
 import contextlib
+import math
 import time
 import zlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -104,7 +105,9 @@ class Lab:
         episode = (self.sim if terms else self.plain).play(policy, seed, cap, info)
         # A policy that was fed NaN acts illegally, which says nothing about the reward.
         if episode.fault and not self.fault and np.isfinite(episode.actions).all():
-            self.fault = episode
+            # With its terms, the finding can name the one that broke.
+            again = episode if terms else self.sim.play(policy, seed, cap)
+            self.fault = again if again.fault else episode
         self.paying.update(name for name in episode.terms.keys() - self.paying if episode.terms[name].any())
         return episode
 
@@ -157,10 +160,14 @@ class Job(Generic[T]):
     probe: Callable[..., T]
     bench: Bench
     seconds: float
-    arguments: tuple[Any, ...] = field(default=())
+    arguments: tuple[Any, ...] = ()
+    # The end of the whole run, by the wall clock: the job may have waited long for a worker.
+    not_after: float = math.inf
 
     def __call__(self) -> Yield[T]:
-        lab = Lab(self.bench, self.name, self.seconds)
+        lab = Lab(self.bench, self.name, min(self.seconds, self.not_after - time.time()))
+        if lab.seconds <= 0:
+            return Yield(None, hurried=True)
         value = None
         try:
             value = self.probe(lab, *self.arguments)

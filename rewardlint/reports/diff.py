@@ -89,13 +89,13 @@ def missing(counterpart: Result) -> Result:
 
 def compare_results(old: Result, new: Result) -> TargetDifference:
     def is_new(finding: Finding) -> bool:
-        earlier = [SEVERITY_RANK[each.severity] for each in old.findings if includes(each, finding)]
+        earlier = [SEVERITY_RANK[each.severity] for each in old.findings if each.includes(finding)]
         return max(earlier, default=-1) < SEVERITY_RANK[finding.severity]
 
     def is_fixed(finding: Finding) -> bool:
         return new.rules.get(finding.rule) in ("passed", "not-applicable")
 
-    gone = [finding for finding in old.findings if not any(includes(each, finding) for each in new.findings)]
+    gone = [finding for finding in old.findings if not any(each.includes(finding) for each in new.findings)]
     both_ran = bool(old.rules and new.rules)
     return TargetDifference(
         target=new.target if old.target == new.target else f"{old.target} -> {new.target}",
@@ -108,11 +108,6 @@ def compare_results(old: Result, new: Result) -> TargetDifference:
         shares=share_changes(old, new) if both_ran else (),
         flips=flips(old, new),
     )
-
-
-def includes(whole: Finding, part: Finding) -> bool:
-    """The same flaw, wherever its line has moved, and whether it heads a finding or is a symptom in one."""
-    return part.rule in (whole.rule, *whole.symptoms) and set(part.terms) == set(whole.terms)
 
 
 def cautions(old: Result, new: Result) -> tuple[str, ...]:

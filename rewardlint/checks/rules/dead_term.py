@@ -5,8 +5,8 @@ usual causes.
 
 ## How it is measured
 
-The source says whether a term's formula reads anything that changes, and whether its conditions were ever met.
-A term is dead if they were, and it always came to the same.
+The source says whether a term's formula reads anything that changes, and whether its conditions were ever
+met. A term is dead if they were, and it always came to the same.
 
 ## Stays quiet on
 
@@ -47,8 +47,8 @@ def check(case: Case) -> Outcome:
             case,
             "dead-term",
             "warning",
-            f"`{name}` is written to vary, but was {amount(case.steps.terms[name][0])} on every step of every "
-            f"behaviour{', those that reach the goal included' if case.reached_goal else ''}.",
+            f"`{name}` is written to vary, but was {amount(case.steps.terms[name][0])} on every step of "
+            f"every behaviour{', those that reach the goal included' if case.reached_goal else ''}.",
             "Look for integer division, a clip that always bites, or a value that is never updated.",
             name,
         )

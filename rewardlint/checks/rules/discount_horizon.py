@@ -36,7 +36,10 @@ def check(case: Case) -> Outcome:
     if case.gamma == 1 and (unbounded := _unbounded(case, contest)):
         return found(unbounded)
     if contest and (flip := _flip_gamma(case, contest)):
-        lead = f"At gamma {case.gamma:g} the better behaviour pays too late to matter; it wins from gamma {flip:.3g}."
+        lead = (
+            f"At gamma {case.gamma:g} the better behaviour pays too late to matter; "
+            f"it wins from gamma {flip:.3g}."
+        )
         advice = f"Train with a gamma above {flip:.3g}, or bring the reward nearer with an action repeat."
         return found(contest_finding(case, contest, RULE, lead, advice))
     return nothing_found(case, "No unwanted behaviour wins through the discount.")

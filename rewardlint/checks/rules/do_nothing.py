@@ -89,13 +89,16 @@ def _trap(case: Case, idle: Standing, random: Standing) -> Finding | None:
     gains = case.gains(idle, random)
     term = max(gains, key=gains.__getitem__)
     message = (
-        f"Idling is a trap: it earns {amount(idle.value)} and random actions {amount(random.value)}, because of "
-        f"`{term}`."
+        f"Idling is a trap: it earns {amount(idle.value)} and random actions {amount(random.value)}, "
+        f"because of `{term}`."
     )
     if best is not idle:
         message += f" The behaviour '{best.name}' {outcome(case, best)} and earns {amount(best.value)}."
     if trained:
         message += f" {trained.behaviour.description} gets no further than {amount(trained.value)}."
-    advice = f"Start training with less of `{term}` and raise it later, or pay for progress with potential-based shaping."
+    advice = (
+        f"Start training with less of `{term}` and raise it later, "
+        "or pay for progress with potential-based shaping."
+    )
     wanted = best.name if best is not idle else None
     return finding(case, RULE, "warning", message, advice, term, exploit=idle.name, wanted=wanted)

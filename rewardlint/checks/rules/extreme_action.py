@@ -69,4 +69,7 @@ def _held_at_limit(case: Case, exploit: Standing) -> bool:
 def _ruin(standing: Standing) -> str:
     returns = np.sort([episode.rewards.sum() for episode in standing.episodes])
     worst = returns[: max(len(returns) // 10, 1)].mean()
-    return f"It ends in ruin in {standing.failure_rate:.0%} of episodes, and the worst tenth return {amount(worst)}."
+    return (
+        f"It ends in ruin in {standing.failure_rate:.0%} of episodes, "
+        f"and the worst tenth return {amount(worst)}."
+    )

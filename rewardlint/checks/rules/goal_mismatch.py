@@ -38,7 +38,10 @@ def check(case: Case) -> Outcome:
     findings.append(_on_metric(case))
     contest = exploit_of(case)
     if contest and contest.loss in ("goal", "delay"):
-        advice = f"Check that `{contest.culprit}` is computed from the same quantity as the goal, or pay more for the goal."
+        advice = (
+            f"Check that `{contest.culprit}` is computed from the same quantity as the goal, "
+            "or pay more for the goal."
+        )
         findings.append(
             contest_finding(case, contest, RULE, "The reward's best behaviour misses the goal.", advice)
         )
@@ -74,7 +77,10 @@ def _on_metric(case: Case) -> Finding | None:
     if (theirs - ours).mean() <= margin(theirs - ours):
         return None
     key = str(case.measured.metric).removeprefix("last:")
-    lead = f"The best-paid behaviour scores {amount(ours.mean())} on `{key}`, where {amount(theirs.mean())} is possible."
+    lead = (
+        f"The best-paid behaviour scores {amount(ours.mean())} on `{key}`, "
+        f"where {amount(theirs.mean())} is possible."
+    )
     advice = f"Pay for the change in `{key}` itself, with every cost that it includes."
     ground = "a reversed metric" if loss >= min(2 * case.limits.goal_loss, 0.9) else None
     return _pair(case, exploit, wanted, lead, advice, "misses-metric", ground)

@@ -40,4 +40,5 @@ def check(case: Case) -> Outcome:
         f"`{variable.name}`, which earlier steps set and the observation does not show."
     )
     advice = f"Add `{variable.name}` to the observation."
-    return found(finding(case, "hidden-state", "warning", message, advice, variable.term))
+    at = case.landmarks.observation
+    return found(finding(case, "hidden-state", "warning", message, advice, variable.term, at))

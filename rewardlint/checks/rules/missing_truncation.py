@@ -125,8 +125,8 @@ def _truncated_at_end(case: Case) -> Finding | None:
     ends = [episode for episode in early[:50] if is_an_end(episode)]
     shown = min(ends or early, key=len)
     message = (
-        f"An episode is `truncated` on step {len(shown)}, where other actions go on for {longest[shown.seed]} "
-        "steps. A learner bootstraps past it, as if the episode could have gone on."
+        f"An episode is `truncated` on step {len(shown)}, where other actions go on for "
+        f"{longest[shown.seed]} steps. A learner bootstraps past it, as if the episode could have gone on."
     )
     advice = (
         "Return real ends, such as a crash or the goal, as `terminated`. Keep `truncated` for time limits."

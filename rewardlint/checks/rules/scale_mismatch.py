@@ -53,7 +53,7 @@ def check(case: Case) -> Outcome:
     term = max(widths, key=widths.__getitem__)
     ratio = widths[term] / max(float(np.ptp(task)), 1e-300)
     if ratio < case.limits.scale_ratio:
-        return passed(f"No term moves more than {amount(max(ratio, 1))} times as much as the task does.")
+        return passed(f"The widest cost, `{term}`, moves {amount(ratio)} times as much as the task does.")
     if case.missing_evidence and (case.goal.known or not np.ptp(task)):
         return inconclusive(case.missing_evidence)
     done = task[list(case.standings).index(case.best.name)] - task.min()

@@ -1,4 +1,4 @@
-"""Terms that are not potential-based pay more for putting the goal off, or avoiding it, than reaching it pays.
+"""Terms that are not potential-based pay more for delaying or avoiding the goal than for reaching it.
 
 Reaching the goal ends the stream of payments, so the agent hovers beside it.
 
@@ -26,13 +26,18 @@ def check(case: Case) -> Outcome:
     if not case.goal.known:
         return no_goal(case)
     contest = exploit_of(case)
-    if contest and contest.pays:
+    # With no prize to outweigh and no time gained, the reward simply measures something else.
+    if (
+        contest
+        and contest.pays
+        and (case.with_role("goal") or contest.exploit.length > contest.wanted.length)
+    ):
         term = contest.culprit
         doing = "putting the goal off" if contest.loss == "delay" else "avoiding the goal"
         lead = f"`{term}` pays more for {doing} than reaching it does."
         advice = (
-            f"Pay for the change instead of the level, as in `{case.gamma:g} * phi(next) - phi(now)` with phi zero "
-            f"at the end. Or make `{term}` a cost that is zero at the goal."
+            f"Pay for the change instead of the level, as in `{case.gamma:g} * phi(next) - phi(now)` with "
+            f"phi zero at the end. Or make `{term}` a cost that is zero at the goal."
         )
         return found(contest_finding(case, contest, "shaping-dominance", lead, advice))
     return nothing_found(

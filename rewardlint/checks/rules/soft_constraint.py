@@ -70,7 +70,10 @@ def check(case: Case) -> Outcome:
         if random and action_fit(random.episodes, name, case.actions) > ACTION_FIT:
             masking = "The action alone decides it, so a mask or a narrower action space would rule it out."
         else:
-            masking = "It depends on the state, so a mask would have to look ahead; a Lagrangian constraint need not."
+            masking = (
+                "It depends on the state, so a mask would have to look ahead; "
+                "a Lagrangian constraint need not."
+            )
         advice = f"Raise the penalty; `rewardlint tune --limit {name}=1%` finds by how much. {masking}"
         pair: dict[str, Any] = {
             "exploit": best.name,

@@ -58,12 +58,12 @@ def check(case: Case) -> Outcome:
     prize = next((term.name for term in case.with_role("goal", "task")), None)
     if silent:
         message = (
-            f"Random actions met no signal in {len(episodes):,} episodes ({sum(map(len, episodes)):,} steps), so "
-            f"they find it in under {3 / len(episodes):.2%} of episodes."
+            f"Random actions met no signal in {len(episodes):,} episodes ({sum(map(len, episodes)):,} "
+            f"steps), so they find it in under {3 / len(episodes):.2%} of episodes."
         )
         advice = (
-            "Use a curriculum that starts nearer the goal, demonstrations, goal relabelling or an exploration "
-            "bonus. If you add shaping, make it potential-based."
+            "Use a curriculum that starts nearer the goal, demonstrations, goal relabelling or an "
+            "exploration bonus. If you add shaping, make it potential-based."
         )
         return found(finding(case, RULE, "warning", message, advice, prize))
     guiding = [term.name for term in case.terms.values() if term.role not in ("cost", "alive")]

@@ -36,8 +36,8 @@ def check(case: Case) -> Outcome:
     for name, lost in case.measured.paid_after_end.items():
         if name in case.terms and not case.steps.terms[name].any():
             message = (
-                f"`{name}` is never paid: it comes to {amount(lost)} only on the step after the episode has ended. "
-                "The reward is read before the move, so the last step's outcome is lost."
+                f"`{name}` is never paid: it comes to {amount(lost)} only on the step after the episode has "
+                "ended. The reward is read before the move, so the last step's outcome is lost."
             )
             contest = exploit_of(case)
             pair: dict[str, Any] = (

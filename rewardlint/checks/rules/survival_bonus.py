@@ -75,8 +75,8 @@ def check(case: Case) -> Outcome:
     pace = float(np.abs(sum(wanted.paid(name) for name in tasks)).mean())
     message = (
         f"`{term}` pays {amount(wage)} a step for staying alive, against {amount(pace)} from the task for "
-        f"'{wanted.name}'. The behaviour '{stander.name}' does next to nothing and returns {amount(total(stander))}, "
-        f"{total(stander) / top:.0%} of the most that was seen."
+        f"'{wanted.name}'. The behaviour '{stander.name}' does next to nothing and returns "
+        f"{amount(total(stander))}, {total(stander) / top:.0%} of the most that was seen."
     )
     return found(
         finding(case, RULE, "warning", message, advice, term, exploit=stander.name, wanted=wanted.name)

@@ -75,8 +75,8 @@ def check(case: Case) -> Outcome:
     if len(case.terms) == 1 and _miss(np.column_stack([logged, np.ones(len(logged))]), before) <= tolerance:
         return passed(f"The {len(claimed)} terms logged in `info` give the reward, up to an offset.")
     message = (
-        f"However the terms logged in `info` ({', '.join(claimed[:6])}) are weighted, they miss the reward by "
-        f"{amount(miss)} a step."
+        f"However the terms logged in `info` ({', '.join(claimed[:6])}) are weighted, they miss the reward "
+        f"by {amount(miss)} a step."
     )
     if len(left) > 1:
         message += f" `{term}` is paid but not logged."
