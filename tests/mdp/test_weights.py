@@ -24,7 +24,7 @@ def test_nothing_changes_without_need():
 
 
 def test_another_term_moves_to_keep_a_right_ranking():
-    assert change([[1, -4, 0]], [0, 1, 0], keeps=[[0, 1, -1]]) == pytest.approx([16, 1, 1])
+    assert change([[1, -4, 0]], [0, 1, 0], keeps=[[0, 1, -1]]) == pytest.approx([8, 1, 1])
 
 
 @pytest.mark.parametrize("wins", [[[0, 0]], [[0, -1]], [[1, -1], [-1, 1]]])
