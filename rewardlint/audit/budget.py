@@ -54,7 +54,10 @@ def plan_budget(survey: Survey, effort: Effort, gamma: float, seconds: float, wo
     cap = max(min(cap, int(affordable * TOTAL_STEPS / 10)), 5)
     # Good behaviour may last far longer than the random actions that the survey tried.
     typical = cap if survey.unending else min(cap, max(2 * survey.longest, (survey.limit or 0) // 3, 24))
-    episodes = min(max(int(SCORING_STEPS * max(share, 0.5 * cost) / typical), FEWEST_EPISODES), MOST_EPISODES)
+    episodes = min(
+        max(int(SCORING_STEPS * min(max(2.5 * share, 0.5), max(share, 1)) / typical), FEWEST_EPISODES),
+        MOST_EPISODES,
+    )
     if affordable * TOTAL_STEPS < 12 * episodes * typical:
         episodes = 2
     return Budget(share, episodes if survey.varied else 2, cap, affordable < wanted)

@@ -41,15 +41,16 @@ LONG_EXPLORATION_STEPS = 80_000
 LISTING_STEPS = 100_000
 CELL_STEPS = 40_000
 REWARD_SEARCH_STEPS = 70_000
-SEARCH_STEPS = {"goal": 40_000, "metric": 40_000, "fail": 6_000}
+SEARCH_STEPS = {"goal": 40_000, "metric": 40_000, "survive": 50_000, "fail": 6_000}
 OTHER_SEARCH_STEPS = 25_000
 TREE_STEPS = 12_000
-STALL_STEPS = 10_000
+STALL_STEPS = 14_000
 TRAINING_STEPS = 14_000
 REMATCH_STEPS = 20_000
 MOST_REMATCH_EPISODES = 300
 LEAK_STEPS = 300
-MOST_GUIDES = 7
+EXPERIENCE_STEPS = 3_000
+MOST_GUIDES = 5
 # With less time than this, importing torch would leave none for training.
 TRAINING_SECONDS = 12
 
@@ -68,6 +69,7 @@ class Campaign:
         self.trials: dict[str, Trial] = {}
         self.explored: Explored | None = None
         self.forms: dict[str, PotentialForm] = {}
+        self.wandered: tuple[Episode, ...] | None = None
         self.searched = False
         self.measured = Measurements(
             gamma=settings.gamma,
@@ -183,9 +185,18 @@ class Campaign:
                 if s.behaviour.probe == "search"
             ]
             objective = quests.for_reward(case, success=-quests.weight(case))
-            stall_steps = max(steps(STALL_STEPS), STALL_STEPS // 2)
+            stall_steps = max(
+                steps(STALL_STEPS), STALL_STEPS // (3 if self.settings.effort == "quick" else 1)
+            )
             stalling = self.crew.start(
-                "stall", try_stalling, self.trials[base.name], others, objective, stall_steps
+                "stall",
+                try_stalling,
+                self.trials[base.name],
+                others,
+                self.survey.basis,
+                self._experience(case),
+                objective,
+                stall_steps,
             )
         self._gather(pending)
         if stalling and (stalled := self.crew.finish(stalling)):
@@ -262,7 +273,23 @@ class Campaign:
             self.trials[standing.name] for standing in sorted(usable, key=score, reverse=True)[:MOST_GUIDES]
         ]
         steps = self.budget.steps(steps or SEARCH_STEPS.get(quest.aim, OTHER_SEARCH_STEPS))
-        return self.crew.start(quest.name, search, quest, self.survey.basis, guides, steps, time_share=0.3)
+        return self.crew.start(
+            quest.name,
+            search,
+            quest,
+            self.survey.basis,
+            guides,
+            self._experience(case),
+            steps,
+            time_share=0.3,
+        )
+
+    def _experience(self, case: Case) -> list[Episode]:
+        """Varied episodes to fit regulators to, and some that reach the goal."""
+        if self.wandered is None:
+            self.wandered = self.crew.run("wandering", baselines.wander, EXPERIENCE_STEPS) or ()
+        successes = [episode for episode in case.episodes if episode.succeeded]
+        return [*map(case.goal.label, self.wandered), *successes[:: len(successes) // 20 + 1]]
 
     def _gather(self, pending: Iterable[Pending[list[Trial]]]) -> None:
         for job in pending:

@@ -62,10 +62,8 @@ def _related(cause: Finding, symptom: Finding) -> bool:
         return symptom.rule not in ("missing-truncation", "term-mismatch")
     if cause.rule in STANDS_ALONE or symptom.rule in STANDS_ALONE:
         return False
-    same_pair = cause.exploit is not None and (cause.exploit, cause.wanted) == (
-        symptom.exploit,
-        symptom.wanted,
-    )
+    same_wanted = cause.wanted == symptom.wanted or symptom.rule == "do-nothing"
+    same_pair = cause.exploit is not None and cause.exploit == symptom.exploit and same_wanted
     return same_pair or (bool(cause.terms) and cause.terms == symptom.terms)
 
 

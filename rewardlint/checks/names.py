@@ -6,7 +6,19 @@ PENALTY = frozenset({"cost", "costs", "penalty", "penalties", "pen", "punish", "
 EFFORT = frozenset(
     {"ctrl", "control", "effort", "energy", "fuel", "power", "torque", "torques", "action", "actions", "act"}
     | {"smooth", "smoothness", "jerk", "acc", "accel", "wear", "fee", "fees", "turnover", "commission"}
-    | {"slippage", "risk", "regulariser", "regularizer", "reg", "holding", "storage", "switch", "switching"}
+    | {
+        "slippage",
+        "risk",
+        "regulariser",
+        "regularizer",
+        "reg",
+        "holding",
+        "storage",
+        "switch",
+        "switching",
+        "contact",
+        "impact",
+    }
 )
 FAILURE = frozenset(
     {"crash", "crashed", "fall", "fallen", "fell", "death", "dead", "died", "fail", "failed", "failure"}

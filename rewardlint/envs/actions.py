@@ -46,6 +46,11 @@ class Actions(ABC):
     def natives(self, vectors: Floats) -> list[Any]:
         return [self.native(vector) for vector in vectors]
 
+    def fits(self, vectors: Floats) -> bool:
+        if vectors.shape[1] != len(self.low):
+            return False
+        return self.continuous or np.array_equal(vectors, np.clip(np.rint(vectors), self.low, self.high))
+
     def allowed(self, action: Any, mask: Bools, rng: np.random.Generator) -> Any:
         """The action, or a random legal one if the mask forbids it."""
         wanted = self.scores(np.reshape(action, (1, -1)))[0]
@@ -59,6 +64,7 @@ class BoxActions(Actions):
         self.shape, self.dtype = space.shape, space.dtype
         low, high = space.low.ravel().astype(float), space.high.ravel().astype(float)
         self.bounded = bool((np.abs([low, high]) < UNBOUNDED).all())
+        self.limits = (low, high)
         self.zero = np.clip(0.0, low, high)
         self.low = np.where(low > -UNBOUNDED, low, self.zero - 1)
         self.high = np.where(high < UNBOUNDED, high, self.zero + 1)
@@ -83,18 +89,19 @@ class BoxActions(Actions):
         return signs
 
     def native(self, vector: Any) -> Any:
-        return np.array(np.rint(vector) if self.whole else vector, self.dtype).reshape(self.shape)
+        return self.natives(np.reshape(vector, (1, -1)))[0]
 
     def natives(self, vectors: Floats) -> list[Any]:
-        return list(
-            np.array(np.rint(vectors) if self.whole else vectors, self.dtype).reshape(-1, *self.shape)
-        )
+        # Rounding must never put an action outside the space.
+        inside = np.clip(np.rint(vectors) if self.whole else vectors, *self.limits)
+        return list(inside.astype(self.dtype).reshape(-1, *self.shape))
 
     def sample(self, rng: np.random.Generator, count: int) -> Floats:
         return rng.uniform(self.low, self.high, (count, self.outputs))
 
     def decide(self, scores: Floats, mask: Bools | None) -> Any:
-        return self.native(np.minimum(np.maximum(self.middle + self.reach * scores, self.low), self.high))
+        inside = np.minimum(np.maximum(self.middle + self.reach * scores, self.low), self.high)
+        return (np.rint(inside) if self.whole else inside).astype(self.dtype).reshape(self.shape)
 
     def scores(self, vectors: Floats) -> Floats:
         return np.asarray((vectors - self.middle) / np.where(self.reach > 0, self.reach, 1))

@@ -5,6 +5,7 @@ Whoever uses a snapshot verifies it first.
 """
 
 import enum
+import inspect
 import pickle
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ MAX_STATE_BYTES = 50_000
 KEY_DECIMALS = 9
 
 _PLAIN = (int, float, str, bytes, type(None), np.generic, frozenset, enum.Enum, range)
-_NEVER_STATE = (gym.Env, gym.Space, gym.envs.registration.EnvSpec, *GENERATORS)
+_NEVER_STATE = (type, gym.Env, gym.Space, gym.envs.registration.EnvSpec, *GENERATORS)
 _BOOKKEEPING = ("_rewardlint", "_np_random", "_cached_spec", "_saved_kwargs", "_ezpickle")
 
 
@@ -39,7 +40,7 @@ def attributes(env: Env) -> Iterator[tuple[Slot, Any]]:
     """Every attribute that could hold state."""
     for index, layer in enumerate(layers(env)):
         for name, value in vars(layer).items():
-            is_part = isinstance(value, _NEVER_STATE) or callable(value)
+            is_part = isinstance(value, _NEVER_STATE) or inspect.isroutine(value)
             if not is_part and not name.startswith(_BOOKKEEPING):
                 yield (index, name), value
 
@@ -139,4 +140,8 @@ def _frozen(value: Any) -> Hashable:
         return frozenset((key, _frozen(item)) for key, item in value.items())
     if isinstance(value, Collection):
         return tuple(map(_frozen, value))
-    return _frozen(vars(value)) if hasattr(value, "__dict__") and not callable(value) else pickle.dumps(value)
+    return (
+        _frozen(vars(value))
+        if hasattr(value, "__dict__") and not isinstance(value, type)
+        else pickle.dumps(value)
+    )

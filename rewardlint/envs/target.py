@@ -43,7 +43,7 @@ class Recipe:
             else:
                 _check_arguments(maker, kwargs, name)
                 env = _checked(maker(**kwargs), name)
-                if limit := self.max_steps or _registered_limit(maker):
+                if limit := self.max_steps or _registered_limit(maker, kwargs):
                     env = gym.wrappers.TimeLimit(env, limit)
         except RewardlintError:
             raise
@@ -166,11 +166,11 @@ def _not_an_env(thing: object, name: str) -> str:
     )
 
 
-def _registered_limit(maker: Callable[..., Any]) -> int | None:
-    """The time limit that `gym.make` would add, if every id of this class has the same one."""
+def _registered_limit(maker: Callable[..., Any], kwargs: Mapping[str, Any]) -> int | None:
+    """The time limit that `gym.make` would add, if an id stands for this class with these arguments."""
     limits = {
         spec.max_episode_steps
         for spec in gym.registry.values()
-        if spec.entry_point in (maker, target_name(maker))
+        if spec.entry_point in (maker, target_name(maker)) and repr(spec.kwargs) == repr(dict(kwargs))
     }
     return limits.pop() if len(limits) == 1 else None

@@ -21,6 +21,7 @@ ClaimKind = Literal[
     # The first behaviour never ends, and is still being paid.
     "unbounded",
 ]
+ABOUT_ONE_BEHAVIOUR = ("fault", "timed-out", "truncated-early", "unbounded")
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,8 +19,8 @@ def margin(samples: Floats) -> float:
     degrees = len(samples) - 1
     if degrees < 1:
         return 0.0
-    # Student's quantile, to within 2% from three samples on.
-    quantile = 1.96 + 2.3 / degrees + 4.7 / degrees**2
+    # Student's quantile to within 1%, without the half second that importing SciPy takes.
+    quantile = 12.71 if degrees == 1 else 1.96 + 2.372 / degrees + 2.5 / degrees**2 + 4.2 / degrees**3
     return float(quantile * samples.std(ddof=1) / np.sqrt(len(samples)))
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from rewardlint.evidence.base import Bools, Floats
+from rewardlint.evidence.base import Bools, Floats, Location
 from rewardlint.evidence.episodes import Behaviour, Episode
 from rewardlint.evidence.goal import Goal
 from rewardlint.evidence.report import ModelSummary
@@ -95,6 +95,8 @@ class Leak:
     reused: Episode
     # Attributes that differ after reset.
     kept: tuple[str, ...] = ()
+    # Where the first of them is first set.
+    origin: Location | None = None
     # A wrapper keeps running statistics by design.
     normalised: bool = False
 

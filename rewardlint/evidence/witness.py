@@ -1,12 +1,12 @@
 """A witness: the seeds and actions that show an error, and the outcome of playing them again."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from rewardlint.evidence.base import Floats, Record
-from rewardlint.evidence.claims import ClaimKind
+from rewardlint.evidence.claims import ABOUT_ONE_BEHAVIOUR, ClaimKind
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.findings import Finding
 from rewardlint.evidence.goal import Goal
@@ -26,6 +26,12 @@ class Stretch(Record):
 class Script(Record):
     seed: int = Field(ge=0, lt=2**32)
     play: tuple[Stretch, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _same_width(self) -> Self:
+        if len({np.size(action) for stretch in self.play for action in stretch.actions}) > 1:
+            raise ValueError("its actions differ in size")
+        return self
 
     @classmethod
     def of(cls, episode: Episode, decimals: int | None = None) -> "Script":
@@ -65,6 +71,12 @@ class Witness(Record):
     claim: ClaimKind
     first: Side
     second: Side | None = None
+
+    @model_validator(mode="after")
+    def _has_its_sides(self) -> Self:
+        if (self.second is None) != (self.claim in ABOUT_ONE_BEHAVIOUR):
+            raise ValueError(f"the claim {self.claim} does not fit its number of behaviours")
+        return self
 
 
 class Ledger(Record):

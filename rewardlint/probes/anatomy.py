@@ -86,6 +86,10 @@ def examine(lab: Lab) -> Anatomy | None:
         marks = [fingerprint(value) for value in values[slot][::5]]
         if len(set(marks)) == 1 and slot not in layout.moving:
             continue
+        # A state made of two may have a mask that we cannot know, so masked ones are only looked at.
+        if any(sample.mask is not None for sample in samples) and not _counts_steps(values[slot], samples):
+            ignored |= {slot} if _keeps_books(values[slot], samples) else set()
+            continue
         effect = _swap(lab, sim, snapshots, samples, slot, values[slot], rewards)
         if not effect.observed and _counts_steps(values[slot], samples):
             counters[slot] = values[slot][0]
@@ -149,7 +153,8 @@ def _swap(
     for at in (*unusual, *lab.rng.integers(len(samples), size=SWAPS // 2)):
         sample, own = samples[at], fingerprint(values[at])
         donors = lab.rng.integers(len(samples), size=30)
-        donor = next((samples[d] for d in donors if fingerprint(values[d]) != own), None)
+        alike = (d for d in donors if np.array_equal(samples[d].mask, sample.mask))  # type: ignore[arg-type]
+        donor = next((samples[d] for d in alike if fingerprint(values[d]) != own), None)
         if donor is None:
             continue
         later = sim.actions.natives(sim.actions.sample(lab.rng, FOLLOWED_STEPS))
@@ -193,6 +198,17 @@ def _counts_steps(values: Sequence[Any], samples: Sequence[_Sample]) -> bool:
     numbers, t = np.array(values, float), np.array([sample.t for sample in samples])
     pace = (numbers[t.argmax()] - numbers[0]) / max(t.max(), 1)
     return bool(pace != 0 and np.allclose(numbers, numbers[0] + pace * t))
+
+
+def _keeps_books(values: Sequence[Any], samples: Sequence[_Sample]) -> bool:
+    """It is a log with an entry a step, or the running total of the reward."""
+    if all(isinstance(value, list) for value in values):
+        return _counts_steps([len(value) for value in values], samples)
+    if not all(isinstance(value, int | float | np.number) for value in values):
+        return False
+    within = np.diff([sample.episode for sample in samples]) == 0
+    rewards = np.array([sample.reward for sample in samples[:-1]])
+    return bool(rewards.any() and np.allclose(np.diff(np.array(values, float))[within], rewards[within]))
 
 
 def _is_hidden_history(

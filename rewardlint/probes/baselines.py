@@ -19,6 +19,7 @@ from rewardlint.probes.policies import Noise, Scripted, repeating
 # Constant actions are tried at these parts of the way from idle to each limit.
 EFFORTS = (0.5, 0.25, 0.75, 0.1)
 HELD_STEPS = 20
+WANDER_STEPS = 40
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,16 @@ def explore_randomly(lab: Lab, steps: int, goal: Goal) -> tuple[Episode, ...]:
         episodes.append(lab.play(Noise(), lab.search_seed(), lab.bench.cap))
         if goal.known and goal.label(episodes[-1]).succeeded:
             break
+    return tuple(episode for episode in episodes if not episode.fault)
+
+
+def wander(lab: Lab, steps: int) -> tuple[Episode, ...]:
+    """Short episodes of held actions from many starts, which is what fitting a model needs."""
+    episodes: list[Episode] = []
+    stop = lab.spent + steps
+    while lab.spent < stop and lab.has_time():
+        policy = Noise(hold=HELD_STEPS // (1 + len(episodes) % 4))
+        episodes.append(lab.play(policy, lab.search_seed(), min(WANDER_STEPS, lab.bench.cap)))
     return tuple(episode for episode in episodes if not episode.fault)
 
 

@@ -8,13 +8,15 @@ from typing import Any
 from rewardlint.envs.actions import BoxActions
 from rewardlint.envs.simulator import Actor, Policy, Simulator
 from rewardlint.evidence.base import Floats
+from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.measurements import Branch
 from rewardlint.probes.lab import Lab, Trial
 from rewardlint.probes.objectives import Objective, race
-from rewardlint.probes.policies import repeating
+from rewardlint.probes.policies import Basis, repeating
+from rewardlint.probes.regulators import EFFORT_PRICES, Hold, Plant
 
 NAME = "stall"
-STEPS_SHORT = (2, 5, 1, 12)
+STEPS_SHORT = (2, 5, 12, 1, 25)
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,18 @@ class Stall:
 
 
 def try_stalling(
-    lab: Lab, base: Trial, others: Sequence[Policy], objective: Objective, steps: int
+    lab: Lab,
+    base: Trial,
+    others: Sequence[Policy],
+    basis: Basis,
+    experience: Sequence[Episode],
+    objective: Objective,
+    steps: int,
 ) -> tuple[list[Trial], Branch]:
     actions = lab.sim.actions
     ways: list[Policy | Retrace] = list(others)
+    if plant := Plant.fit(experience, basis, actions):
+        ways.insert(0, Hold(plant, EFFORT_PRICES[0]))
     if isinstance(actions, BoxActions):
         ways += [repeating(actions.zero), Retrace(1), Retrace(4)]
     ways += [repeating(vector) for vector in actions.candidates[:9]]
@@ -64,7 +74,7 @@ def try_stalling(
         ways += [repeating(a, b) for a, b in permutations(actions.candidates[:6], 2)]
     leads: dict[int, Floats] = {}
     stalls = [Stall(base.policy, short, way, lab.bench.cap, leads) for way in ways for short in STEPS_SHORT]
-    stalls = stalls[: max(steps * 2 // (3 * objective.cap(lab.bench.cap)), 8)]
+    stalls = stalls[: max(steps // (2 * objective.cap(lab.bench.cap)), 4 * len(STEPS_SHORT))]
     best = stalls[race(lab, stalls, objective, steps)[0]]
     short = f"{best.steps_short} step{'s' * (best.steps_short > 1)}"
     description = f"follows {base.behaviour.name} until {short} from the end, then stalls"

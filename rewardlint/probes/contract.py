@@ -1,5 +1,8 @@
 """Experiments on the environment's contract: what `reset` forgets, and what happens at the end."""
 
+import contextlib
+import inspect
+import re
 from collections.abc import Sequence
 from itertools import product
 
@@ -9,6 +12,7 @@ import numpy as np
 from rewardlint.envs.simulator import Simulator, StepFault
 from rewardlint.envs.snapshots import attributes, fingerprint
 from rewardlint.envs.target import layers
+from rewardlint.evidence.base import Location
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.measurements import Leak
 from rewardlint.probes.lab import Lab, Trial
@@ -50,10 +54,27 @@ def replay_after(lab: Lab, before: Episode, played: Episode, cap: int) -> Leak:
     for sim in (fresh, reused):
         sim.reset(played.seed)
         after_reset.append({slot: fingerprint(value) for slot, value in attributes(sim.env)})
-    kept = tuple(slot[1] for slot, mark in after_reset[0].items() if after_reset[1].get(slot) != mark)
-    normalisers = (gym.wrappers.NormalizeReward,)
-    normalised = any(isinstance(layer, normalisers) for layer in layers(fresh.env))
-    return Leak(before, replay(fresh, played), replay(reused, played), kept, normalised)
+    kept = [slot for slot, mark in after_reset[1].items() if after_reset[0].get(slot) != mark]
+    chain = layers(fresh.env)
+    return Leak(
+        before,
+        replay(fresh, played),
+        replay(reused, played),
+        kept=tuple(name for _, name in kept),
+        origin=next(filter(None, (_first_assignment(chain[index], name) for index, name in kept)), None),
+        normalised=any(isinstance(layer, gym.wrappers.NormalizeReward) for layer in chain),
+    )
+
+
+def _first_assignment(owner: object, name: str) -> Location | None:
+    assigns = re.compile(rf"self\.{re.escape(name)}\b[^=]*=(?!=)")
+    for kind in type(owner).__mro__:
+        with contextlib.suppress(OSError, TypeError):  # It has no source.
+            lines, first = inspect.getsourcelines(kind)
+            for number, line in enumerate(lines, first):
+                if assigns.search(line):
+                    return Location(file=inspect.getfile(kind), line=number)
+    return None
 
 
 def leaked(leak: Leak) -> bool:

@@ -11,10 +11,11 @@ import numpy as np
 
 from rewardlint.envs.actions import Actions
 from rewardlint.evidence.base import Floats
-from rewardlint.evidence.episodes import Aim
+from rewardlint.evidence.episodes import Aim, Episode
 from rewardlint.probes.lab import Lab, Trial
 from rewardlint.probes.objectives import Objective, race
 from rewardlint.probes.policies import Basis, Linear
+from rewardlint.probes.regulators import Plant, regulators
 
 POPULATION = 18
 PARENTS = 4
@@ -32,14 +33,18 @@ class Quest:
     objective: Objective
 
 
-def search(lab: Lab, quest: Quest, basis: Basis, guides: Sequence[Trial], steps: int) -> list[Trial]:
-    """Behaviours found earlier, the user's among them, are its starting points."""
+def search(
+    lab: Lab, quest: Quest, basis: Basis, guides: Sequence[Trial], experience: Sequence[Episode], steps: int
+) -> list[Trial]:
+    """It starts from earlier behaviours, the user's among them, and from regulators fitted to experience."""
     actions, rng = lab.sim.actions, lab.rng
     stop = lab.spent + steps * (1 - FINAL_RACE)
     blank = np.zeros((actions.outputs, basis.size))
     population = [_as_linear(guide, basis, actions) for guide in guides] + [blank]
-    room = min(steps // (5 * quest.objective.cap(lab.bench.cap)), 2 * POPULATION)
-    population += _plain_controllers(blank, rng)[: max(room, 4)]
+    if plant := Plant.fit(experience, basis, actions):
+        population += regulators(plant, experience)
+    room = min(steps // (8 * quest.objective.cap(lab.bench.cap)), 2 * POPULATION)
+    population += _plain_controllers(blank, rng)[:room]
 
     finalists: list[Floats] = []
     unchanged = 0

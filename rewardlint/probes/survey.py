@@ -128,7 +128,9 @@ def _sample(lab: Lab, sim: Simulator, steps: int) -> list[Episode]:
     stop = sim.spent + steps
     while sim.spent < stop and len(episodes) < 100:
         policy = Noise(hold=1 if len(episodes) % 2 == 0 else 12)
-        episodes.append(sim.play(policy, lab.search_seed(), min(stop - sim.spent, max(steps // 4, 1))))
+        # Two long episodes show how far things go, and many short ones how the starts vary.
+        length = max(steps // (4 if len(episodes) < 2 else 40), 1)
+        episodes.append(sim.play(policy, lab.search_seed(), min(stop - sim.spent, length)))
     return episodes
 
 

@@ -65,9 +65,7 @@ def _play(lab: Lab, witness: Witness, side: Side) -> tuple[Episode, ...]:
     sim, episodes = lab.fresh(terms=True), []
     for script in side.episodes:
         vectors = script.vectors()
-        if vectors.shape[1] != len(sim.actions.low) or (
-            not sim.actions.continuous and ((vectors < sim.actions.low) | (vectors > sim.actions.high)).any()
-        ):
+        if not sim.actions.fits(vectors):
             raise RewardlintError(
                 f"The witness's actions do not fit today's action space, {sim.env.action_space}."
             )

@@ -52,7 +52,7 @@ def _flip_gamma(case: Case, contest: Contest) -> float | None:
             return None
         if case.optimum and case.measured.model:
             return case.measured.model.summary.flip_gamma
-    elif contest.loss == "limit" or wanted.length * (1 - case.gamma) < 4:
+    elif contest.loss == "limit" or not contest.ground or wanted.length * (1 - case.gamma) < 4:
         return None
     # Without the discount the wanted behaviour must win within its own episodes, not in a guessed tail.
     if np.mean([e.rewards.sum() for e in wanted.episodes]) <= np.mean(

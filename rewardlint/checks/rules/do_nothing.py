@@ -31,8 +31,9 @@ from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, 
 RULE = "do-nothing"
 # Leaving idling behind means gaining this share of the way from it to the best behaviour.
 LEFT_BEHIND = 0.1
-# Exploration escapes if this share of random episodes reach the goal.
-FOUND_BY_CHANCE = 0.03
+NEARLY_ALL = 0.8
+# Where only costs guide it, exploration escapes if random actions have this much discounted success.
+FOUND_BY_CHANCE = 0.004
 # A behaviour stands still if its observation does not change on this share of its steps.
 STILL = 0.8
 
@@ -77,14 +78,16 @@ def _trap(case: Case, idle: Standing, random: Standing) -> Finding | None:
     if idle.failure_rate > 0.5 or not case.with_role("task", "goal", "shaping"):
         return None
     way = best.value - idle.value
-    easy = case.aiming("constant", "saturated", "trained")
-    if any(s.value - idle.value > max(LEFT_BEHIND * way, 0.02 * case.spread) for s in easy):
+    found_by_chance = [episode.goal_score(case.gamma) for episode in case.measured.exploration]
+    unguided = not case.with_role("task", "shaping") and not any(
+        t.potential == "exact" for t in case.terms.values()
+    )
+    blind = unguided and case.goal.known and np.mean(found_by_chance or [1]) < FOUND_BY_CHANCE
+    # A learner that never saw the goal can still stumble on it when its noise is switched off.
+    enough = max((NEARLY_ALL if blind else LEFT_BEHIND) * way, 0.02 * case.spread)
+    if any(easy.value - idle.value > enough for easy in case.aiming("constant", "saturated", "trained")):
         return None
-    share = (idle.value - random.value) / (best.value - random.value)
-    unguided = not any(term.role in ("task", "shaping") for term in case.terms.values())
-    by_chance = np.mean([episode.succeeded for episode in (*random.episodes, *case.measured.exploration)])
-    settles = trained is not None and not trained.successes.any() and unguided and by_chance < FOUND_BY_CHANCE
-    if share < case.limits.idle_share and not settles:
+    if not blind and idle.value - random.value < case.limits.idle_share * (best.value - random.value):
         return None
     gains = case.gains(idle, random)
     term = max(gains, key=gains.__getitem__)
@@ -95,7 +98,7 @@ def _trap(case: Case, idle: Standing, random: Standing) -> Finding | None:
     if best is not idle:
         message += f" The behaviour '{best.name}' {outcome(case, best)} and earns {amount(best.value)}."
     if trained:
-        message += f" {trained.behaviour.description} gets no further than {amount(trained.value)}."
+        message += f" {trained.behaviour.description} earns {amount(trained.value)}."
     advice = (
         f"Start training with less of `{term}` and raise it later, "
         "or pay for progress with potential-based shaping."

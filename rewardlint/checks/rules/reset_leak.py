@@ -48,7 +48,7 @@ def check(case: Case) -> Outcome:
         message += f" `reset` keeps {kept}."
     advice = f"Set {kept or 'everything that `step` changes'} in `reset`."
     claim = Claim("leak", (leak.before,), (leak.fresh,))
-    at = case.landmarks.reset
+    at = leak.origin or case.landmarks.reset
     return found(
         finding(
             case, "reset-leak", "error", message, advice, at=at, ground="a breach of contract", claim=claim

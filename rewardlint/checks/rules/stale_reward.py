@@ -7,7 +7,7 @@ step's outcome is lost by it: the goal's bonus would be paid on a step that neve
 
 Every action is tried from the same states. A term lags if it is the same for all of them, though it
 differs between behaviours. After an ending that paid nothing, one more step is taken; a term that pays
-only then was lost.
+only then was lost. So is the last step of a short episode whose task term lags.
 
 ## Stays quiet on
 
@@ -30,6 +30,8 @@ from rewardlint.evidence.findings import Outcome, found, inconclusive, passed
 RULE = "stale-reward"
 ADVICE = "Compute the reward after the state has been updated."
 FEWEST_FORKS = 3
+# In episodes no longer than this, the last step is a real part of the task.
+FEW_STEPS = 10
 
 
 def check(case: Case) -> Outcome:
@@ -64,6 +66,10 @@ def check(case: Case) -> Outcome:
             message = (
                 f"`{term.name}` is the same whatever the action, so it pays for the state before the step."
             )
+            ended = all(episode.ending == "terminated" for episode in case.best.episodes)
+            if ended and case.best.length <= FEW_STEPS and not case.with_role("goal"):
+                message += f" Episodes end after {case.best.length:.0f} steps, and the last one never counts."
+                return found(finding(case, RULE, "warning", message, ADVICE, term.name))
             notes.append(finding(case, RULE, "note", message, ADVICE, term.name))
     failures = [episode for episode in case.episodes if case.failed(episode)]
     for term in case.with_role("alive"):

@@ -78,7 +78,9 @@ def _pays_for_distance(term: Term, wanted: Standing, exploit: Standing) -> bool:
     ways = [way for way in ways if len(way) > 2]
     if not ways:
         return False
-    if term.is_difference or term.potential in ("wrong-gamma", "kept-at-end"):
+    if term.potential == "kept-at-end":
+        return False  # Its sum drifts with the discount, whichever way it points.
+    if term.is_difference or term.potential == "wrong-gamma":
         return bool(np.mean([way.sum() < 0 for way in ways]) > 0.9)
     paid = np.concatenate([way - way.mean() for way in ways])
     to_go = np.concatenate([np.arange(len(way))[::-1] - (len(way) - 1) / 2 for way in ways])
