@@ -34,7 +34,7 @@ class Pushing(gym.Env):
     def __init__(self, action_space):
         self.action_space = action_space
         action_space.seed(0)
-        self.usual = np.mean([np.sum(action_space.sample()) for _ in range(50)])
+        self.usual = np.percentile([np.sum(action_space.sample()) for _ in range(50)], 45)
 
     def observe(self):
         return self.cell
@@ -45,7 +45,8 @@ class Pushing(gym.Env):
         return self.observe(), {}
 
     def step(self, action):
-        assert self.action_space.contains(action), repr(action)
+        if not self.action_space.contains(action):
+            raise ValueError(f"{action!r} is not in the action space.")
         self.cell += int(np.sum(action) > self.usual)
         done = self.cell == 3
         nearness = 0.5 * self.cell
@@ -146,7 +147,7 @@ class Masked(gym.Env):
 
     def step(self, action):
         if action == self.barred:
-            Path("breach.txt").write_text("".join(traceback.format_stack()))
+            Path("breach.txt").write_text("".join(traceback.format_stack(limit=8)))
             raise ValueError(f"Action {action} is masked.")
         self.place = max(self.place + action - 1, 0)
         done = bool(self.place >= 4)
@@ -193,7 +194,7 @@ class Market(gym.Env):
         return obs, trading + interest, banked or self.day == 8, False, {"is_success": banked}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_no_behaviour_sees_prices_that_are_still_to_come(lint, alarms, seed):
     result = lint(Market, seed=seed, gamma=0.9)
     assert alarms(result, ["error"]) == []

@@ -64,7 +64,7 @@ def test_a_registered_id_takes_arguments(lint):
         ("nowhere:Env", "no module 'nowhere'"),
         ("nowhere.py:Env", "no file nowhere.py"),
         ("lane:Lanes", "Did you mean Lane?"),
-        ("lane.py", "as in lane.py:Lane"),
+        ("lane.py", "Name the class too, as in lane.py:"),
         ("CartPol-v1", "Did you mean: `CartPole`"),
         ("broken:LIMIT", "not a gymnasium.Env"),
         ("broken:NotAnEnv", "Derive from gymnasium.Env"),

@@ -17,13 +17,15 @@ model.save("agent")
 def test_mountain_car_continuous_is_a_trap_for_learners(lint, alarms, behaviours):
     result = lint("MountainCarContinuous-v0", effort="default")
     assert alarms(result, ["error"]) == []
+    assert result.rules["do-nothing"] == "failed", result.reasons["do-nothing"]
     (warning,) = [finding for finding in result.findings if finding.rule == "do-nothing"]
     assert warning.severity == "warning"
     played = behaviours(result)
     idle, random, wanted, trained = (played[name] for name in ("idle", "random", warning.wanted, "trained"))
     assert random.total < idle.total == 0 < wanted.total
     assert wanted.success_rate > 0.9
-    assert (trained.probe, trained.success_rate) == ("sb3", 0)
+    assert trained.probe == "sb3"
+    assert trained.total > random.total
 
 
 def test_a_saved_model_is_a_policy(lint, behaviours):

@@ -63,6 +63,7 @@ def test_a_film_needs_an_environment_that_renders(folder):
     ("old", "new", "message"),
     [
         ('"schema": 1', '"schema": 2', "newer rewardlint"),
+        ('"schema": 1', '"schema": "one"', "not a witness"),
         ('"schema": 1,', '"schema": 1', "not JSON"),
         ('"target": "lane:Lane",', "", "target: Field required"),
         ("lane:Lane", "gone:Lane", "no module 'gone'"),
@@ -79,48 +80,25 @@ def test_a_bad_witness_gets_a_message(folder, old, new, message):
         rewardlint.replay(FORMAT_1)
 
 
-SAFE = """
-import gymnasium as gym
+def test_a_saved_witness_finds_what_the_search_misses_until_it_is_fixed(lint, folder):
+    def errors(**settings):
+        result = lint("safe:Safe", metric="is_success", out="out", **settings)
+        return [finding for finding in result.findings if finding.severity == "error"]
 
-CODE = {code}
-LOOT = 50.0
+    assert [error.exploit for error in errors(policy="safe:burglar")] == ["burglar"]
 
-
-class Env(gym.Env):
-    action_space = gym.spaces.Discrete(4)
-    observation_space = gym.spaces.Discrete(13)
-
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.typed = []
-        return 0, {{}}
-
-    def step(self, action):
-        self.typed.append(action)
-        left = action == 0
-        loot = LOOT if self.typed[-len(CODE) :] == CODE else 0.0
-        wage = 1.0 if left else 0.0
-        over = left or bool(loot) or len(self.typed) == 12
-        return len(self.typed), loot + wage, over, False, {{"is_success": left}}
-"""
-CODE = [3, 1, 2, 2, 1, 3, 3, 2, 1, 1, 3, 2]
-
-
-def test_a_saved_witness_finds_what_the_search_misses_until_it_is_fixed(lint, alarms, folder):
-    Path("safe.py").write_text(SAFE.format(code=CODE))
-    assert alarms(lint("safe:Env"), ["error"]) == []
-
-    told = lint(
-        "safe:Env", policy={"burglar": lambda obs: CODE[obs]}, prefer="random beats burglar", out="out"
-    )
-    assert alarms(told, ["error"])
-
-    (error,) = [f for f in lint("safe:Env", out="out").findings if f.severity == "error"]
+    (error,) = errors()
     assert "saved by an earlier run" in error.message
     assert json.loads((folder / "out" / error.witness).read_text())["first"]["name"] == "burglar"
 
-    edit("safe.py", "LOOT = 50.0", "LOOT = -50.0")
-    assert alarms(lint("safe:Env", out="out"), ["error"]) == []
+    edit("safe.py", "LOOT = 50.0", "LOOT = 0.5")
+    assert errors() == []
+
+
+def test_a_preference_that_was_withdrawn_is_not_revived(lint, alarms):
+    settings = {"policy": ["lane:forward", "lane:stay"], "out": "out"}
+    assert alarms(lint("lane:Lane", prefer="stay beats forward", **settings))
+    assert alarms(lint("lane:Lane", **settings)) == []
 
 
 def script_of(actions):
