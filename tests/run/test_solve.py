@@ -90,6 +90,10 @@ def test_a_table_that_is_wrong_is_not_trusted(stated):
     assert solved.start_value == pytest.approx(0.8)
 
 
+def test_states_need_not_count_from_zero():
+    assert solve("textbook:ShiftedChain", 0.9).values["-1"] == pytest.approx(5.6)
+
+
 def test_continuous_states_are_refused():
     with pytest.raises(rewardlint.RewardlintError, match="cannot be listed"):
         rewardlint.solve("Pendulum-v1", effort="quick")

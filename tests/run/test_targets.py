@@ -84,6 +84,22 @@ def test_a_bad_target_gets_a_message(lint, target, message):
     assert 'File "' not in str(raised.value)
 
 
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("NoInfo", "info"),
+        ("NoReturn", "return"),
+        ("LosesItsKeys", "observation"),
+        ("Grows", "observation"),
+        ("SeveralSuccesses", "success"),
+    ],
+)
+def test_a_slip_in_step_is_not_called_our_bug(lint, name, cause):
+    with pytest.raises(rewardlint.RewardlintError, match=cause) as raised:
+        lint(f"broken:{name}")
+    assert "bug in rewardlint" not in str(raised.value)
+
+
 def test_an_unknown_argument_is_named(lint):
     with pytest.raises(rewardlint.RewardlintError, match="unexpected keyword argument 'tips'"):
         lint("lane:Lane", kwargs={"tips": 1})

@@ -1,6 +1,7 @@
 """Targets that cannot be linted."""
 
 import gymnasium as gym
+import numpy as np
 
 LIMIT = 3
 
@@ -68,3 +69,35 @@ class FailsInReset(Plain):
 class FailsInStep(Plain):
     def step(self, action):
         return look_up()
+
+
+class NoInfo(Plain):
+    def step(self, action):
+        return 0, 1.0, True, False, None
+
+
+class NoReturn(Plain):
+    def step(self, action):
+        pass
+
+
+class LosesItsKeys(Plain):
+    observation_space = gym.spaces.Dict(x=gym.spaces.Discrete(2))
+
+    def reset(self, *, seed=None, options=None):
+        return {"x": 0}, {}
+
+
+class Grows(Plain):
+    observation_space = gym.spaces.Box(0, 1, (1,))
+
+    def reset(self, *, seed=None, options=None):
+        return np.zeros(1), {}
+
+    def step(self, action):
+        return np.zeros(2), 1.0, True, False, {}
+
+
+class SeveralSuccesses(Plain):
+    def step(self, action):
+        return 0, 1.0, True, False, {"success": np.array([True, False])}

@@ -103,3 +103,17 @@ class CountedGrid(Grid):
         self.steps += 1
         state, reward, terminated, _, info = super().step(action)
         return state, reward, terminated, self.steps >= 60, info
+
+
+class ShiftedChain(Chain):
+    """Its states are -1, 0 and 1."""
+
+    start = -1
+
+    def __init__(self):
+        super().__init__(table=False)
+        self.observation_space = gym.spaces.Discrete(3, start=-1)
+        self.P = {s: {a: self.outcomes(s, a) for a in range(2)} for s in (-1, 0, 1)}
+
+    def outcomes(self, state, action):
+        return [(chance, to - 1, *rest) for chance, to, *rest in super().outcomes(state + 1, action)]
