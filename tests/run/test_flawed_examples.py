@@ -22,8 +22,6 @@ ERRORS = {
     "do-nothing",
     "goal-mismatch",
 }
-# A quick search does not find these.
-NEED_DEFAULT_EFFORT = set()
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -31,7 +29,7 @@ def test_the_flaw_is_caught_on_its_line(lint, alarms, folder, rule):
     source = Path(shutil.copy(CHECKS / rule / "flawed.py", folder / "example.py"))
     (line,) = [n for n, text in enumerate(source.read_text().splitlines(), 1) if "# flaw" in text]
 
-    result = lint("example:Env", effort="default" if rule in NEED_DEFAULT_EFFORT else "quick", out="out")
+    result = lint("example:Env", out="out")
 
     caught = [f for f in result.findings if f.rule == rule and f.severity != "note"]
     assert caught, (result.rules[rule], result.reasons.get(rule), alarms(result))
