@@ -101,7 +101,7 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
         env_steps=crew.steps,
         reading=narration.read_aloud(case),
         goal=narration.describe_goal(case),
-        remarks=(*surveyed.plan.remarks, *_remarks(surveyed, budget, hurried)),
+        remarks=(*surveyed.plan.remarks, *_remarks(case, surveyed, budget, hurried)),
         terms=terms,
         unexplained=unexplained,
         linear=not any(term.is_adjustment and term.share for term in terms),
@@ -183,8 +183,12 @@ def _require(name: str, known: Iterable[str], kind: str, only_if_near: bool = Fa
             raise RewardlintError(str(error)) from None
 
 
-def _remarks(surveyed: Survey, budget: Budget, hurried: list[str]) -> list[str]:
+def _remarks(case: Case, surveyed: Survey, budget: Budget, hurried: list[str]) -> list[str]:
     remarks = []
+    if not case.actions.bounded:
+        remarks.append(
+            "Actions without a limit were tried within 1 of zero. Give the Box limits to try more."
+        )
     if budget.slowed:
         pace = f"{1 / surveyed.seconds_a_step:,.0f} steps a second"
         remarks.append(

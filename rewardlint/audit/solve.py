@@ -89,7 +89,7 @@ def solve_target(target: Target, settings: Settings, method: Method, horizon: in
 
 
 def _tabulate(lab: Lab, steps: int) -> Explored | None:
-    return read_table(lab) or build_model(lab, steps, 0).explored
+    return read_table(lab, whole=True) or build_model(lab, steps, 0).explored
 
 
 def _state_names(explored: Explored) -> dict[int, str]:

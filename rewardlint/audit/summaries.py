@@ -57,7 +57,7 @@ def summarise_terms(case: Case) -> tuple[tuple[Term, ...], float | None]:
     for term in case.terms.values():
         size = np.abs(case.steps.terms[term.name])
         scale = tuple(np.percentile(size[size > 0], (5, 50, 95)).tolist()) if size.any() else None
-        share = float(sizes[term.name].sum() / total) if total else 1 / len(case.terms)
+        share = float(sizes[term.name].sum() / total) if total else None
         terms.append(relocated(term.model_copy(update={"share": share, "scale": scale})))
     rewards = sum(np.abs(episode.rewards).sum() for s in case.standings.values() for episode in s.episodes)
     return tuple(terms), float(sizes[UNEXPLAINED].sum() / rewards) if rewards else 0.0

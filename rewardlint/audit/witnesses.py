@@ -121,7 +121,7 @@ def load_witness(path: Path) -> Witness:
         raise RewardlintError(f"{path} cannot be read: {error.strerror}.") from None
     except ValidationError as error:
         problem = error.errors()[0]
-        if problem["loc"] == ("schema",):
+        if problem["loc"] == ("schema",) and isinstance(problem["input"], int) and problem["input"] > 1:
             raise RewardlintError(
                 f"{path} was written by a newer rewardlint. Upgrade to replay it."
             ) from None

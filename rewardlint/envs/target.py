@@ -6,6 +6,7 @@ import pickle
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -96,6 +97,8 @@ def target_name(target: object) -> str:
         return target
     if isinstance(target, Copies):
         return target.name
+    if isinstance(target, partial):
+        return f"{target_name(target.func)}<partial>"
     if isinstance(target, gym.Env):
         return target.spec.id if target.spec else target_name(type(target.unwrapped))
     named = target if hasattr(target, "__qualname__") else type(target)

@@ -44,7 +44,11 @@ class ActionFacts:
             swing = np.sign(change) * (np.abs(change) > SWING)
             return float((swing[1:] * swing[:-1] < 0).any(axis=1).mean())
         chosen = episode.actions[:, 0].astype(int).tolist()
-        return float(np.mean([(min(pair), max(pair)) in self.opposites for pair in pairwise(chosen)]))
+        # Going to and from rest is half a swing.
+        swings = [
+            1.0 if (min(a, b), max(a, b)) in self.opposites else (a != b) / 2 for a, b in pairwise(chosen)
+        ]
+        return float(np.mean(swings)) if self.opposites else 0.0
 
 
 @dataclass(frozen=True, eq=False)

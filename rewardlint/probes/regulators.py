@@ -79,7 +79,7 @@ def regulators(plant: Plant, episodes: Sequence[Episode]) -> list[Floats]:
 
 
 def _aims(basis: Basis, episodes: Sequence[Episode], inputs: Floats) -> Iterator[Floats]:
-    """Quadratic costs: of being unlike a goal, off a target or badly paid, and of leaving the start or zero."""
+    """Quadratic costs: of being unlike a goal, off target or badly paid, and of leaving the start or zero."""
     size = basis.size - 1
     goals = [
         e.observations[e.success.argmax() + 1] for e in episodes if e.success is not None and e.succeeded

@@ -1,9 +1,13 @@
 """Take an environment's own table `P` as its model, if it agrees with `step`."""
 
+from dataclasses import replace
+
 import numpy as np
 from gymnasium import spaces
 
 from rewardlint.evidence.terms import UNEXPLAINED
+from rewardlint.mdp.matrix import spread
+from rewardlint.mdp.model import Model
 from rewardlint.mdp.tables import model_from_table
 from rewardlint.probes.explored import Explored, Tracker
 from rewardlint.probes.lab import Lab
@@ -15,7 +19,7 @@ STARTS = 300
 STRAY = 5
 
 
-def read_table(lab: Lab) -> Explored | None:
+def read_table(lab: Lab, whole: bool = False) -> Explored | None:
     """None without a table, or with one that wrappers or options have made untrue."""
     sim = lab.sim
     env, space = sim.env.unwrapped, sim.env.observation_space
@@ -58,7 +62,16 @@ def read_table(lab: Lab) -> Explored | None:
             variance += listed[likeliest] * (1 - listed[likeliest])
     if abs(surprise) > STRAY * np.sqrt(max(variance, 0)) + 1e-6:
         return None
+    model = model if whole else _reachable_part(model)
     observations = np.arange(count, dtype=float)[:, None]
     tracker = Tracker({row.tobytes(): state for state, row in enumerate(observations)})
     terms = {names.pop() if len(names) == 1 else UNEXPLAINED: model.reward}
     return Explored("table", model, candidates, observations, tracker, terms, exact=True)
+
+
+def _reachable_part(model: Model) -> Model:
+    """Tables list exits from final states too, which no episode ever takes."""
+    going = ~model.terminated
+    reached, _ = spread(model.start > 0, model.state[going], model.next_state[going])
+    fields = ("state", "action", "next_state", "probability", "reward", "terminated")
+    return replace(model, **{name: getattr(model, name)[reached[model.state]] for name in fields})

@@ -97,7 +97,7 @@ def _trap(case: Case, idle: Standing, random: Standing) -> Finding | None:
     )
     if best is not idle:
         message += f" The behaviour '{best.name}' {outcome(case, best)} and earns {amount(best.value)}."
-    if trained:
+    if trained and not trained.successes.any():
         message += f" {trained.behaviour.description} earns {amount(trained.value)}."
     advice = (
         f"Start training with less of `{term}` and raise it later, "
