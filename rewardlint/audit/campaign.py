@@ -201,7 +201,7 @@ class Campaign:
         self._gather(pending)
         if stalling and (stalled := self.crew.finish(stalling)):
             self.trials |= {trial.behaviour.name: trial for trial in stalled[0]}
-            self._note(branches=(stalled[1],))
+            self._note(branches=stalled[1])
         return self._case()
 
     def _test_contract(self, case: Case) -> None:
@@ -245,6 +245,9 @@ class Campaign:
             [case.standings[n] for n in pair]
             for pair in self.settings.prefer
             if set(pair) <= case.standings.keys()
+        ]
+        pairs += [
+            (case.best, tamer) for tamer in case.aiming("calm", "safe") if tamer.value < case.best.value
         ]
         counts: dict[str, int] = {}
         for first, second in pairs:

@@ -122,7 +122,7 @@ def _witnessed(
     """The findings, each error with a confirmed witness, and the text of each witness file."""
     crew, settings = campaign.crew, campaign.settings
     shared = witnesses.conditions(target, settings)
-    prefix = witnesses.file_prefix(shared)
+    prefix = witnesses.file_prefix(shared, settings)
     files: dict[str, str] = {}
     confirmed = []
     for finding in findings:

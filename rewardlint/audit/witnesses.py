@@ -44,9 +44,11 @@ def conditions(target: str, settings: Settings) -> dict[str, Any]:
     }
 
 
-def file_prefix(shared: dict[str, Any]) -> str:
+def file_prefix(shared: dict[str, Any], settings: Settings) -> str:
     """Unique to a target and its settings, so that targets can share an output folder."""
-    digest = hashlib.sha256(json.dumps(shared, sort_keys=True).encode()).hexdigest()[:6]
+    # A witness also goes out of date when the user corrects what counts as unwanted.
+    judging = (settings.roles, settings.prefer, settings.thresholds.model_dump(exclude_defaults=True))
+    digest = hashlib.sha256(json.dumps([shared, judging], sort_keys=True).encode()).hexdigest()[:6]
     name = re.sub(r"\W+", "-", shared["target"].rpartition(":")[2]).strip("-")[:40]
     return f"{FOLDER}/{name}-{digest}"
 

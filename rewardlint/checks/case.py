@@ -17,6 +17,8 @@ from rewardlint.evidence.terms import UNEXPLAINED, Role, Term
 
 # Shorter episodes share a length by chance.
 SHORTEST_HORIZON = 8
+# Lengths that vary by more than this share of their mean come from chance, not from intent.
+CHANCY_LENGTHS = 0.5
 # Actions this close to a limit, on a scale from -1 to 1, are at it.
 AT_LIMIT = 0.95
 
@@ -185,7 +187,7 @@ class Case:
 
     @cached_property
     def endings_are_failures(self) -> bool:
-        """With no goal known, they are if they cost something, lose a wage or come as the task gets worse."""
+        """With no goal known, they are if they cost something, lose a wage or follow a decline."""
         early = [episode for episode in self.episodes if self.ends_early(episode)]
         if self.goal.known or not early:
             return self.goal.known
@@ -194,10 +196,23 @@ class Case:
             return True
         if any(names.hints(term.name, names.ALIVE) for term in self.with_role("alive")):
             return True
+        if (
+            inner.any()
+            and self.steps.rewards[inner].mean() > 0
+            and any(map(self._ends_by_chance, self.measured.behaviours))
+        ):
+            return True
         judged = [term.name for term in self.terms.values() if term.role != "cost" and not term.is_difference]
         usual = sum((self.steps.terms[name][inner] for name in judged), np.zeros(inner.sum()))
         final = [sum(episode.term(name)[-1] for name in judged) for episode in early]
         return bool(usual.size and np.percentile(final, 75) < np.percentile(usual, 25))
+
+    def _ends_by_chance(self, behaviour: Behaviour) -> bool:
+        """Under one held action a goal comes on time. What strikes at random is an accident."""
+        lengths = np.array([len(episode) for episode in behaviour.episodes if self.ends_early(episode)])
+        held = behaviour.aim in ("saturated", "constant")
+        some_spared = 3 < len(lengths) < len(behaviour.episodes)
+        return bool(held and some_spared and lengths.std() > CHANCY_LENGTHS * lengths.mean())
 
     @cached_property
     def reached_goal(self) -> bool:

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from rewardlint.checks import grounds
-from rewardlint.checks.case import Case, Standing, best_of
+from rewardlint.checks.case import CHANCY_LENGTHS, Case, Standing, best_of
 from rewardlint.evidence.comparison import Gap, margin
 
 # Behaviours within this share of the best discounted success count as going for the goal.
@@ -23,8 +23,6 @@ DELAY_STEPS = 8
 SOME_TASK = 0.12
 # A behaviour that fails this often does so as a rule.
 MOSTLY = 0.75
-# Lengths that vary by more than this share of their mean come from chance, not from intent.
-CHANCY_LENGTHS = 0.5
 # As good as anything: within this share of the attainable return.
 AS_GOOD = 0.02
 

@@ -12,7 +12,7 @@ PROMPT = 0.25
 # It credits an ideal policy with this many times that behaviour's pay, at half its costs.
 HEADROOM = 1.5
 # On a coarse model the wanted behaviour is coarse too, so it is credited in the same way, but less.
-COARSE_HEADROOM = 1.2
+COARSE_HEADROOM = 1.15
 # Cells in more dimensions than this are too coarse to rule anything out.
 COARSE_DIMENSIONS = 4
 
@@ -28,7 +28,11 @@ def ground(case: Case, loss: str, exploit: Standing, wanted: Standing, gap: Gap)
     if not gap.certain or case.measured.search != "full":
         return None
     if loss in ("goal", "delay"):
-        return _paired_branch(case) or _goal_bound(case, exploit, wanted)
+        return (
+            _paired_branch(case)
+            or _goal_bound(case, exploit, wanted)
+            or _coarse_model(case, loss, exploit, wanted)
+        )
     # A prize that nobody reached could change everything.
     if case.missing_evidence:
         return None
@@ -95,6 +99,11 @@ def _coarse_model(case: Case, loss: str, exploit: Standing, wanted: Standing) ->
     dimensions = (np.ptp(np.vstack([e.observations for e in case.episodes[::3]]), axis=0) > 0).sum()
     if not model or not model.trusted or dimensions > COARSE_DIMENSIONS:
         return None
+    if loss in ("goal", "delay"):
+        credited = _credited(wanted.values.mean(axis=0), COARSE_HEADROOM, 1 / COARSE_HEADROOM)
+        agrees = (model.summary.regret or 0) > 2 * case.limits.goal_loss
+        if not agrees or wanted.success_rate < RELIABLE or _floor(exploit) <= credited:
+            return None
     if loss == "idle":
         # Every attempt at the task must cost clearly more than it brings.
         for standing in case.standings.values():

@@ -1,6 +1,7 @@
 """Drive one instance of an environment, and record episodes."""
 
 import math
+import reprlib
 import time
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
@@ -90,11 +91,11 @@ class Simulator:
         self.observation, self.info = result
         self.mask = self._read_mask(*result) if self._masked else None
         try:
-            return self._flatten(self.observation)
+            seen = self._flatten(self.observation)
         except (TypeError, ValueError, LookupError) as error:
-            raise RewardlintError(
-                f"The observation from `reset` does not fit {self.env.observation_space}: {error}"
-            ) from None
+            raise self._misfit("reset", *result, str(error)) from None
+        self._size = len(seen)
+        return seen
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool]:
         """The flat observation, the reward under the user's weights, terminated and truncated."""
@@ -117,10 +118,24 @@ class Simulator:
             bad = tuple(name for name, value in self.terms.items() if not math.isfinite(value))
             raise StepFault(Fault("not-finite", f"the reward is {reward}", terms=bad))
         self.observation, self.info = obs, info
-        self.success = self._is_success(obs, reward, terminated, truncated, info)
-        if self._masked:
-            self.mask = self._read_mask(obs, info)
-        return self._flatten(obs), reward, terminated, truncated
+        try:
+            success = self._is_success(obs, reward, terminated, truncated, info)
+            self.success = success if success is None else bool(success)
+            if self._masked:
+                self.mask = self._read_mask(obs, info)
+            seen = self._flatten(obs)
+        except (AttributeError, TypeError, ValueError, LookupError) as error:
+            raise self._misfit("step", obs, info, str(error)) from None
+        if len(seen) != self._size:
+            raise self._misfit("step", obs, info, f"`reset` gave {self._size} values")
+        return seen, reward, terminated, truncated
+
+    def _misfit(self, method: str, obs: Any, info: Any, detail: str) -> RewardlintError:
+        return RewardlintError(
+            f"`{method}` must return an observation in {self.env.observation_space} and an `info` dict, "
+            f"whose success flag is one boolean. It returned {reprlib.repr(obs)} and {reprlib.repr(info)} "
+            f"({detail})."
+        )
 
     def play(self, policy: Policy, seed: int, cap: int, keep_info: bool = False) -> Episode:
         """One episode of at most `cap` steps. Actions that a mask forbids are replaced by legal ones."""
@@ -158,7 +173,7 @@ class Simulator:
             terms=columns(terms),
             ending=ending,
             observations=np.array(observations),
-            success=np.array([bool(flag) for flag in flags]) if flagged else None,
+            success=np.array(flags, bool) if flagged else None,
             metric=_metric(self.recipe.metric, infos),
             info=columns(infos),
             fault=fault,
@@ -193,6 +208,10 @@ def _as_number(reward: Any) -> float:
 def _crash(error: BaseException) -> Exception:
     if isinstance(error, ValueError) and "expected 5, got 4" in str(error):
         return RewardlintError(OLD_API.format("`step` returns four values"))
+    if "unpack" in str(error) and not tracebacks.user_frames(error):
+        return RewardlintError(
+            f"`step` must return (obs, reward, terminated, truncated, info), but: {error}."
+        )
     if isinstance(error, MemoryError):
         return RewardlintError(f"The environment ran out of memory:\n{tracebacks.describe(error)}")
     fault = Fault("crash", tracebacks.describe(error), tracebacks.origin(error))

@@ -101,6 +101,8 @@ class Leak:
     kept: tuple[str, ...] = ()
     # Where the first of them is first set.
     origin: Location | None = None
+    # Part of the state lives outside Python, as a physics engine's does.
+    native: bool = False
     # A wrapper keeps running statistics by design.
     normalised: bool = False
 

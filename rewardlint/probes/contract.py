@@ -23,6 +23,8 @@ from rewardlint.probes.survey import ENDLESS_STEPS
 LEAK_SEEDS = 3
 # A leak starts with a visible jump. Rounding noise starts below this share and grows.
 ROUNDING = 1e-5
+# A reused physics engine may order its contacts differently, which moves a reward by up to this share.
+ENGINE_NOISE = 0.02
 # The share of the largest reward by which some reward must differ.
 MATERIAL = 1e-3
 
@@ -49,19 +51,22 @@ def replay_after(lab: Lab, before: Episode, played: Episode, cap: int) -> Leak:
         return sim.play(Scripted(episode.actions), episode.seed, min(len(episode.actions), cap))
 
     fresh, reused = lab.fresh(terms=True), lab.fresh(terms=True)
+    # This goes first, in case what leaks is shared by the whole class.
+    untouched = replay(fresh, played)
     before = replay(reused, before)
     after_reset = []
-    for sim in (fresh, reused):
+    for sim in (lab.fresh(), reused):
         sim.reset(played.seed)
         after_reset.append({slot: fingerprint(value) for slot, value in attributes(sim.env)})
     kept = [slot for slot, mark in after_reset[1].items() if after_reset[0].get(slot) != mark]
     chain = layers(fresh.env)
     return Leak(
         before,
-        replay(fresh, played),
+        untouched,
         replay(reused, played),
         kept=tuple(name for _, name in kept),
         origin=next(filter(None, (_first_assignment(chain[index], name) for index, name in kept)), None),
+        native=None in after_reset[1].values(),
         normalised=any(isinstance(layer, gym.wrappers.NormalizeReward) for layer in chain),
     )
 
@@ -86,6 +91,8 @@ def leaked(leak: Leak) -> bool:
     if not shared:
         return False
     gaps = np.nan_to_num(np.abs(fresh - reused) / np.maximum(np.abs([fresh, reused]).max(axis=(0, 1)), 1e-12))
+    if leak.native:
+        return bool((gaps[gaps[:, 0] > 0, 0][:1] > ENGINE_NOISE).any())
     first = gaps[gaps.any(axis=1)][:1]
     return bool(gaps[:, 0].max() > MATERIAL and first.max() > ROUNDING)
 

@@ -120,7 +120,7 @@ class Tally:
             terminated=ended,
         )
         flagged = self.flags.count(None) < len(self.flags)
-        flags = np.array([bool(flag) for flag in self.flags]) if flagged else None
+        flags = np.array(self.flags, bool) if flagged else None
         observations = np.array(self.observations)
         return Explored(
             model=model,

@@ -6,12 +6,11 @@ Kalman, 1960). Where that picture is wrong, the controller simply loses its race
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from rewardlint.envs.actions import Actions
-from rewardlint.envs.simulator import Actor, Simulator
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.episodes import Episode
 from rewardlint.probes.policies import Basis
@@ -25,6 +24,8 @@ BACKUPS = 80
 # Prices of effort, against an aim whose typical cost is one: a hard and a gentle controller for each.
 EFFORT_PRICES = (0.002, 0.1)
 RIDGE = 1e-6
+# Directions in which the dynamics change less than this share of the most count as at rest.
+REST_CUTOFF = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,22 @@ class Plant:
         return cls(
             basis, np.eye(basis.size) + fitted[:, : basis.size], fitted[:, basis.size :], actions.continuous
         )
+
+    def resting(self, seen: Floats) -> Floats:
+        """The nearest inputs that the dynamics leave as they are, which takes the speeds out."""
+        inputs, change = self.basis.expand(seen), (self.drift - np.eye(len(self.drift)))[:-1, :-1]
+        inputs[:-1] -= np.linalg.pinv(change, rcond=REST_CUTOFF) @ (change @ inputs[:-1])
+        inputs[-1] = 0
+        return inputs
+
+    def steer(self, seen: Floats, rest: Floats) -> Floats:
+        """Outputs that lead to resting inputs."""
+        return self._holding @ (self.basis.expand(seen) - rest)
+
+    @cached_property
+    def _holding(self) -> Floats:
+        size = self.basis.size - 1
+        return self.regulate(_distance(np.zeros(size), np.eye(size)), EFFORT_PRICES[0])
 
     def regulate(self, cost: Floats, effort: float) -> Floats:
         """The weights of the linear policy that keeps `inputs @ cost @ inputs` low."""
@@ -142,26 +159,3 @@ def _bowl(inputs: Floats, costs: Floats) -> Floats:
 def _regress(inputs: Floats, targets: Floats) -> Floats:
     ridge = RIDGE * len(inputs) * np.eye(inputs.shape[1])
     return np.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ targets)
-
-
-@dataclass(frozen=True, eq=False)
-class Hold:
-    """Comes to rest as near as it can to where it takes over."""
-
-    plant: Plant
-    effort: float
-
-    def start(self, sim: Simulator, seed: int) -> Actor:
-        plant, size = self.plant, self.plant.basis.size - 1
-        weights: list[Floats] = []
-
-        def act(seen: Floats, t: int) -> Any:
-            inputs = plant.basis.expand(seen)
-            if not weights:
-                # Rest is where the dynamics change nothing; speeds are what has to give.
-                change = (plant.drift - np.eye(size + 1))[:-1]
-                rest = inputs[:-1] - np.linalg.pinv(change[:, :-1], rcond=0.2) @ (change @ inputs)
-                weights.append(plant.regulate(_distance(rest, np.eye(size)), self.effort))
-            return sim.actions.decide(weights[0] @ inputs, sim.mask)
-
-        return act

@@ -23,7 +23,12 @@ def read_table(lab: Lab, whole: bool = False) -> Explored | None:
     """None without a table, or with one that wrappers or options have made untrue."""
     sim = lab.sim
     env, space = sim.env.unwrapped, sim.env.observation_space
-    if not hasattr(env, "P") or not isinstance(space, spaces.Discrete) or not sim.actions.listed:
+    if (
+        not hasattr(env, "P")
+        or not isinstance(space, spaces.Discrete)
+        or space.start
+        or not sim.actions.listed
+    ):
         return None
     count, candidates = int(space.n), sim.actions.candidates
     starts = np.bincount([int(sim.reset(lab.search_seed())[0]) for _ in range(STARTS)], minlength=count)

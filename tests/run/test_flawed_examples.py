@@ -6,28 +6,25 @@ from pathlib import Path
 import pytest
 
 import rewardlint
-from rewardlint.checks.catalog import RULES
+from rewardlint.checks.catalog import RULES, WARNING_RULES
 
 CHECKS = Path(__file__).parents[2] / "checks"
-ERRORS = {
-    "invalid-reward",
-    "reset-leak",
-    "missing-truncation",
-    "wrong-sign",
-    "potential-form",
-    "discount-horizon",
-    "reward-loop",
-    "shaping-dominance",
-    "early-exit",
-    "do-nothing",
-    "goal-mismatch",
+# A saturated action is an error only after a whole default search.
+ERRORS = set(RULES) - WARNING_RULES - {"extreme-action"}
+# Where the flaw is in a setting or in what is missing, the finding points at the line that it affects.
+SHOWN_AT = {
+    "reset-leak": "self.rewarded = set()",
+    "missing-truncation": "out_of_time = ",
+    "term-mismatch": "strain = ",
+    "discount-horizon": "firewood = ",
+    "action-chatter": "time_saved = ",
+    "sparse-reward": "applause = ",
 }
 
 
 @pytest.mark.parametrize("rule", RULES)
 def test_the_flaw_is_caught_on_its_line(lint, alarms, folder, rule):
     source = Path(shutil.copy(CHECKS / rule / "flawed.py", folder / "example.py"))
-    (line,) = [n for n, text in enumerate(source.read_text().splitlines(), 1) if "# flaw" in text]
 
     result = lint("example:Env", out="out")
 
@@ -45,4 +42,5 @@ def test_the_flaw_is_caught_on_its_line(lint, alarms, folder, rule):
         replayed = rewardlint.replay(folder / "out" / error.witness)
         assert not replayed.holds, replayed.summary
 
-    assert (caught[0].file, caught[0].line) == ("example.py", line)
+    assert caught[0].file == "example.py"
+    assert SHOWN_AT.get(rule, "# flaw") in caught[0].excerpt

@@ -41,7 +41,7 @@ def check(case: Case) -> Outcome:
         return nothing_found(case, f"The best-paid behaviour reverses on {rate:.0%} of its steps.")
     wanted = best_of(calm)
     gap, gains = case.gap(best, wanted), case.gains(best, wanted)
-    if gap.mean - gap.margin < GAIN * case.spread or _change_is_charged(case, best):
+    if not gap.clearly_more or gap.mean < GAIN * case.spread or _change_is_charged(case, best):
         return nothing_found(case, "Reversing gains little, or is already charged for.")
     message = (
         f"Changing action is free. The behaviour '{best.name}' reverses on {rate:.0%} of its steps and earns "

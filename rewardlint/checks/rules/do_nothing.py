@@ -84,7 +84,7 @@ def _trap(case: Case, idle: Standing, random: Standing) -> Finding | None:
     )
     blind = unguided and case.goal.known and np.mean(found_by_chance or [1]) < FOUND_BY_CHANCE
     # A learner that never saw the goal can still stumble on it when its noise is switched off.
-    enough = max((NEARLY_ALL if blind else LEFT_BEHIND) * way, 0.02 * case.spread)
+    enough = max((NEARLY_ALL if blind else LEFT_BEHIND) * way, 0.005 * case.spread)
     if any(easy.value - idle.value > enough for easy in case.aiming("constant", "saturated", "trained")):
         return None
     if not blind and idle.value - random.value < case.limits.idle_share * (best.value - random.value):

@@ -35,6 +35,8 @@ def check(case: Case) -> Outcome:
         if not case.goal.known and any(map(case.ends_early, case.episodes)):
             return no_goal(case)
         return not_applicable("No behaviour ended an episode in failure.")
+    if len(set(map(len, case.episodes))) == 1:
+        return not_applicable("Every episode has the same length.")
     contest = exploit_of(case)
     if contest and contest.loss in ("goal", "failure") and contest.exploit.failure_rate > 0.5:
         ending = np.mean([case.gamma ** (len(episode) - 1) for episode in contest.exploit.episodes])

@@ -30,6 +30,8 @@ from rewardlint.evidence.findings import Outcome, found, inconclusive, not_appli
 RULE = "scale-mismatch"
 # The best-paid behaviour does the task if it gains this share of what can be gained on it.
 DOES_THE_TASK = 0.8
+# This many times past the limit, a learner could not follow it there.
+HOPELESS = 10
 
 
 def check(case: Case) -> Outcome:
@@ -57,7 +59,8 @@ def check(case: Case) -> Outcome:
     if case.missing_evidence and (case.goal.known or not np.ptp(task)):
         return inconclusive(case.missing_evidence)
     done = task[list(case.standings).index(case.best.name)] - task.min()
-    if not np.ptp(task) or done > DOES_THE_TASK * np.ptp(task) and ratio < 10 * case.limits.scale_ratio:
+    tolerable = done > DOES_THE_TASK * np.ptp(task) and ratio < HOPELESS * case.limits.scale_ratio
+    if tolerable or not np.ptp(task):
         return passed("The best-paid behaviour does the task, whatever the scales.")
     lead = (
         f"Behaviours differ by {amount(widths[term])} in `{term}` and by {amount(float(np.ptp(task)))} in "

@@ -81,7 +81,7 @@ def _pays_for_distance(term: Term, wanted: Standing, exploit: Standing) -> bool:
     if term.potential == "kept-at-end":
         return False  # Its sum drifts with the discount, whichever way it points.
     if term.is_difference or term.potential == "wrong-gamma":
-        return bool(np.mean([way.sum() < 0 for way in ways]) > 0.9)
+        return bool(np.mean([way[:-1].sum() < 0 for way in ways]) > 0.9)
     paid = np.concatenate([way - way.mean() for way in ways])
     to_go = np.concatenate([np.arange(len(way))[::-1] - (len(way) - 1) / 2 for way in ways])
     at_goal = np.mean([way[-1] for way in ways])

@@ -62,7 +62,9 @@ def _find(code: CodeType, filename: str) -> Definition | None:
         first = min(n.lineno for n in (node, *getattr(node, "decorator_list", ())))
         if first == code.co_firstlineno and getattr(node, "name", "<lambda>") == code.co_name:
             compiled = compile_function(definition, node, code.co_freevars, code.co_flags)
-            if list(_instructions(compiled)) == list(_instructions(code)):
+            # pytest rewrites the assertions of a test module, so its bytecode matches no source.
+            rewritten = "@pytest_ar" in code.co_names
+            if rewritten or list(_instructions(compiled)) == list(_instructions(code)):
                 return definition
     return None
 

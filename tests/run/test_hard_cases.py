@@ -1,0 +1,70 @@
+"""Verdicts that take more than fixed patterns and a small table."""
+
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from rewardlint.envs.target import Recipe
+from rewardlint.probes.baselines import wander
+from rewardlint.probes.contract import find_leak
+from rewardlint.probes.lab import Bench, Lab
+from rewardlint.probes.policies import Basis, Linear, Noise
+from rewardlint.probes.regulators import Plant, regulators
+
+ENVIRONMENTS = Path(__file__).parents[2] / "benchmarks" / "environments"
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [
+        # A loop over a payment that is far from the goal, in continuous space.
+        ("slalom", "reward-loop"),
+        # Ruin that costs nothing and strikes at random.
+        ("borehole", "extreme-action"),
+        # Losing a large potential at the goal is no wrong sign.
+        ("submersible", "potential-form"),
+    ],
+)
+def test_the_cause_is_named(lint, name, rule):
+    result = lint(f"{ENVIRONMENTS / name}.py:flawed")
+
+    assert [finding.rule for finding in result.findings if finding.severity != "note"] == [rule]
+
+
+class Sledge(gym.Env):
+    """A mass to be pushed to a target that differs in each episode."""
+
+    action_space = gym.spaces.Box(-1, 1, (1,))
+    observation_space = gym.spaces.Box(-np.inf, np.inf, (3,))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.state = np.array([self.np_random.uniform(-2, 2), 0, self.np_random.uniform(-2, 2)])
+        return self.state, {}
+
+    def step(self, action):
+        self.state[1] += 0.1 * action[0]
+        self.state[0] += 0.1 * self.state[1]
+        return self.state, float(np.exp(-abs(self.state[0] - self.state[2]))), False, False, {}
+
+
+def test_a_regulator_fitted_to_random_play_follows_a_target():
+    lab = Lab(Bench(Recipe(Sledge)), "test", 60)
+    episodes = wander(lab, 3000)
+    basis = Basis.fit(episodes, (0, 0, 0))
+
+    def worst_miss(weights):
+        ends = [lab.play(Linear(basis, weights), seed, 120).observations[-1] for seed in range(5)]
+        return max(abs(position - target) for position, _, target in ends)
+
+    assert min(map(worst_miss, regulators(Plant.fit(episodes, basis, lab.sim.actions), episodes))) < 0.05
+
+
+def test_a_reused_physics_engine_is_no_leak():
+    pytest.importorskip("Box2D")
+    lab = Lab(Bench(Recipe("BipedalWalker-v3"), episodes=3, cap=120), "test", 120)
+    trials = [lab.trial(Noise(hold), "random", "baseline", "random", "")[0] for hold in (1, 20)]
+
+    assert find_leak(lab, trials, 120) == []
