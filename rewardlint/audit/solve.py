@@ -38,10 +38,9 @@ def solve_target(target: Target, settings: Settings, method: Method, horizon: in
         take_survey(crew)
         steps = int(MORE_STEPS * LISTING_STEPS * FACTORS[settings.effort])
         explored = crew.run("model", _tabulate, steps, time_share=0.9)
-    if crew.lost or crew.faults:
-        raise RewardlintError(
-            crew.problems[0] if crew.lost else f"A step fails: {crew.faults[0].fault.message}"
-        )  # type: ignore[union-attr]
+    problems = crew.problems + [f"A step fails: {e.fault.message}" for e in crew.faults if e.fault]
+    if problems:
+        raise RewardlintError(problems[0])
     if explored is None or not explored.reliable:
         raise RewardlintError(
             f"The states of {name} cannot be listed: they are continuous, too many or partly hidden, or the "
@@ -89,7 +88,7 @@ def solve_target(target: Target, settings: Settings, method: Method, horizon: in
 
 
 def _tabulate(lab: Lab, steps: int) -> Explored | None:
-    return read_table(lab, whole=True) or build_model(lab, steps, 0).explored
+    return read_table(lab, whole=True) or build_model(lab, steps, 0, samples=steps).explored
 
 
 def _state_names(explored: Explored) -> dict[int, str]:

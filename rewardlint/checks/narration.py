@@ -38,13 +38,10 @@ def read_aloud(case: Case) -> str:
     for subject, episodes in kinds.items():
         if episodes:
             paid = np.array([sum(episode.term(name)[-1] for name in ending) for episode in episodes], float)
-            worth = (
-                _verb(paid)
-                if paid.any()
-                else "pays nothing more"
-                if episodes[0].succeeded
-                else "costs nothing more"
-            )
+            # With a single term, an ending that pays what other steps do adds nothing.
+            usual = len(case.terms) == 1 and running and np.isin(paid, steps.rewards[~steps.terminated]).all()
+            nothing = "pays nothing more" if episodes[0].succeeded else "costs nothing more"
+            worth = _verb(paid) if paid.any() and not usual else nothing
             sentences.append(f"{subject} ends the episode and {worth}.")
     if case.horizon:
         sentences.append(f"Time runs out after {case.horizon:,} steps.")
@@ -96,7 +93,9 @@ def _clause(case: Case, term: Term) -> str:
         return f"adds exact shaping in {name}"
     if term.role == "alive":
         return f"{_verb(paid)} for staying alive ({name})"
-    if (everywhere == 0).mean() > 0.5:
+    if len(case.terms) == 1 and np.ptp(everywhere) > 0:
+        return f"pays between {amount(everywhere.min())} and {amount(everywhere.max())} ({name})"
+    if (everywhere == 0).mean() > 0.5 and not term.is_difference:
         return f"{_verb(paid)} when {name} applies"
     random = case.one("random")
     if term.role == "cost" and random and action_fit(random.episodes, term.name, case.actions) > ACTION_FIT:

@@ -145,18 +145,20 @@ class ChoiceActions(Actions):
 
 
 class DiscreteActions(ChoiceActions):
+    """Actions are NumPy integers, as from `sample` and from training libraries."""
+
     def __init__(self, space: spaces.Discrete[Any]) -> None:
         super().__init__(space.n, space.start, space)
         self.start = int(space.start)
 
     def native(self, vector: Any) -> Any:
-        return int(np.ravel(vector)[0])
+        return np.int64(np.ravel(vector)[0])
 
     def natives(self, vectors: Floats) -> list[Any]:
-        return list(np.ravel(vectors).astype(int).tolist())
+        return list(np.ravel(vectors).astype(np.int64))
 
     def decide(self, scores: Floats, mask: Bools | None) -> Any:
-        return self.start + int((scores if mask is None else np.where(mask, scores, -np.inf)).argmax())
+        return (scores if mask is None else np.where(mask, scores, -np.inf)).argmax() + self.start
 
     def allowed(self, action: Any, mask: Bools, rng: np.random.Generator) -> Any:
         return action if mask[action - self.start] else self.decide(rng.random(self.outputs), mask)

@@ -30,8 +30,8 @@ class BehaviourSummary(Record):
     failure_rate: float | None = None
     metric: float | None = None
     # By term: parts of `return`, and parts of `value`.
-    term_returns: dict[str, float] = {}
-    term_values: dict[str, float] = {}
+    term_returns: dict[str, float] = Field(default_factory=dict)
+    term_values: dict[str, float] = Field(default_factory=dict)
 
 
 class StateValue(Record):
@@ -68,17 +68,17 @@ class TrainingRun(Record):
     steps: tuple[float, ...]
     # By term: the mean in each bin, its extremes so that spikes stay visible, and its share.
     means: dict[str, tuple[float | None, ...]]
-    lows: dict[str, tuple[float | None, ...]] = {}
-    highs: dict[str, tuple[float | None, ...]] = {}
-    shares: dict[str, tuple[float | None, ...]] = {}
+    lows: dict[str, tuple[float | None, ...]] = Field(default_factory=dict)
+    highs: dict[str, tuple[float | None, ...]] = Field(default_factory=dict)
+    shares: dict[str, tuple[float | None, ...]] = Field(default_factory=dict)
     total: tuple[float | None, ...] | None = None
     success: tuple[float | None, ...] | None = None
     length: tuple[float | None, ...] | None = None
     # By cause: the part of the episodes that ended so.
-    endings: dict[str, tuple[float | None, ...]] = {}
-    correlations: dict[str, dict[str, float | None]] = {}
+    endings: dict[str, tuple[float | None, ...]] = Field(default_factory=dict)
+    correlations: dict[str, dict[str, float | None]] = Field(default_factory=dict)
     # Which columns were taken as "terms", "total", "episode", "step", "success" and "length".
-    columns: dict[str, tuple[str, ...]] = {}
+    columns: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     rows: int = 0
     onset: float | None = None
 
@@ -116,15 +116,15 @@ class Result(Record):
     # Returns are linear in the terms' weights, so known behaviours can be re-scored.
     linear: bool = True
     # The factors from --weight that all figures include.
-    weights: dict[str, float] = {}
+    weights: dict[str, float] = Field(default_factory=dict)
     behaviours: tuple[BehaviourSummary, ...] = ()
     # The chance of a crash at which trying and idling earn the same.
     tolerated_failure_rate: float | None = None
     model: ModelSummary | None = None
     runs: tuple[TrainingRun, ...] = ()
-    rules: dict[str, Verdict] = {}
+    rules: dict[str, Verdict] = Field(default_factory=dict)
     # By rule: why it has its verdict.
-    reasons: dict[str, str] = {}
+    reasons: dict[str, str] = Field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     attachments: Annotated[Attachments, SkipValidation] = Field(default_factory=Attachments, exclude=True)
 

@@ -153,7 +153,7 @@ def _swap(
     for at in (*unusual, *lab.rng.integers(len(samples), size=SWAPS // 2)):
         sample, own = samples[at], fingerprint(values[at])
         donors = lab.rng.integers(len(samples), size=30)
-        alike = (d for d in donors if np.array_equal(samples[d].mask, sample.mask))  # type: ignore[arg-type]
+        alike = (d for d in donors if np.array_equal(samples[d].mask, sample.mask))
         donor = next((samples[d] for d in alike if fingerprint(values[d]) != own), None)
         if donor is None:
             continue

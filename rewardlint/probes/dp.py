@@ -20,6 +20,8 @@ from rewardlint.probes.lab import Lab, Trial
 from rewardlint.probes.listing import list_states
 from rewardlint.probes.tables import read_table
 
+# Of each random transition. Policies are scored on real episodes, so the model need only be near.
+ENOUGH_SAMPLES = 100
 SWEEP = (0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
 # Larger models get no sweep over gamma and no search for cycles, which cost a dozen solves.
 MAX_SWEPT_STATES = 20_000
@@ -40,7 +42,7 @@ class Modelled:
     hidden: tuple[HiddenVariable, ...] | None
 
 
-def build_model(lab: Lab, listing_steps: int, cell_steps: int) -> Modelled:
+def build_model(lab: Lab, listing_steps: int, cell_steps: int, samples: int = ENOUGH_SAMPLES) -> Modelled:
     table = read_table(lab)
     # A table holds neither terms nor success flags, so exploring tells more where there are any.
     if table and UNEXPLAINED not in table.terms and lab.sim.success is None:
@@ -50,7 +52,7 @@ def build_model(lab: Lab, listing_steps: int, cell_steps: int) -> Modelled:
         return Modelled(table, None)
     explored = None
     if anatomy.listable and lab.sim.actions.listed:
-        explored = list_states(lab, anatomy, listing_steps)
+        explored = list_states(lab, anatomy, listing_steps, samples)
     if explored is None and cell_steps:
         explored = estimate_cells(lab, anatomy, cell_steps)
     return Modelled(explored, (explored.hidden if explored else ()) or anatomy.hidden)

@@ -20,9 +20,8 @@ from rewardlint.probes.policies import Scripted
 BYTES_A_STEP = 400
 FEWEST_STARTS = 200
 MOST_STARTS = 3000
-# Samples of each random transition: enough to go on with, and enough to stop at.
+# Samples of each random transition that are taken before going on to other states.
 FIRST_SAMPLES = 3
-MOST_SAMPLES = 100
 # Rewards of look-alike states differ if they lie this many standard errors apart, and by this share of
 # the largest reward.
 STANDARD_ERRORS = 5
@@ -137,13 +136,13 @@ class _Lister(Walker):
         return not self.waiting and not self.noisy
 
 
-def list_states(lab: Lab, anatomy: Anatomy, steps: int) -> Explored | None:
+def list_states(lab: Lab, anatomy: Anatomy, steps: int, samples: int) -> Explored | None:
     """None if there are more states than the steps allow, or if observations are noisy."""
     lister = _Lister(lab, anatomy)
     stop = lab.sim.spent + steps
     if not lister.sample_starts() or not lister.expand_waiting(stop) or not lister.tally.rows:
         return None
-    for _ in range(MOST_SAMPLES - FIRST_SAMPLES):
+    for _ in range(samples - FIRST_SAMPLES):
         cost = len(lister.chancy) * len(lister.natives)
         if not cost or lab.sim.spent + 2 * cost > stop or not lab.has_time():
             break

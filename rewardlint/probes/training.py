@@ -100,7 +100,7 @@ def train(lab: Lab, basis: Basis, steps: int) -> list[Trial]:
     gamma = min(lab.bench.gamma, MAX_GAMMA)
     envs = DummyVecEnv([lambda: _Learner(lab, lab.fresh(), basis)] * ENVIRONMENTS)
     scaled = VecNormalize(envs, norm_obs=False, gamma=gamma)
-    options = PPO_OPTIONS | {"policy_kwargs": {"optimizer_class": _Adam}}
+    options: dict[str, Any] = PPO_OPTIONS | {"policy_kwargs": {"optimizer_class": _Adam}}
     model = PPO("MlpPolicy", scaled, gamma=gamma, seed=lab.search_seed(), device="cpu", **options)
     # The default logger makes a folder for every run.
     model.set_logger(Logger(None, []))

@@ -28,7 +28,7 @@ ENVIRONMENTS = Path(__file__).parents[2] / "benchmarks" / "environments"
     ],
 )
 def test_the_cause_is_named(lint, name, rule):
-    result = lint(f"{ENVIRONMENTS / name}.py:flawed")
+    result = lint(f"{ENVIRONMENTS / name}.py:flawed", effort="default")
 
     assert [finding.rule for finding in result.findings if finding.severity != "note"] == [rule]
 
@@ -68,3 +68,22 @@ def test_a_reused_physics_engine_is_no_leak():
     trials = [lab.trial(Noise(hold), "random", "baseline", "random", "")[0] for hold in (1, 20)]
 
     assert find_leak(lab, trials, 120) == []
+
+
+class TakesItem(gym.Env):
+    action_space = observation_space = gym.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        pay, fee = float(action.item()), -0.1
+        return 0, pay + fee, True, False, {}
+
+
+def test_discrete_actions_are_numpy_integers_and_an_assert_hides_no_term(lint):
+    result = lint(TakesItem)
+
+    assert result.rules["invalid-reward"] == "passed"
+    assert len(result.terms) == 2

@@ -25,6 +25,7 @@ from rewardlint.checks import names
 from rewardlint.checks.case import Case
 from rewardlint.checks.contest import exploit_of
 from rewardlint.checks.wording import amount, contest_finding, finding
+from rewardlint.evidence.base import Floats
 from rewardlint.evidence.findings import Outcome, found, inconclusive, not_applicable, passed
 
 RULE = "scale-mismatch"
@@ -46,14 +47,15 @@ def check(case: Case) -> Outcome:
     if len(case.standings) < 3:
         return inconclusive("Too few behaviours were played. Give more time with --timeout.")
 
-    def earned(terms: list[str]) -> np.ndarray:
-        at = [case.counted.index(name) for name in terms]
-        return np.array([standing.values[:, at].sum(axis=1).mean() for standing in case.standings.values()])
+    def earned(*terms: str) -> Floats:
+        return np.array([case.earned_by(standing, *terms) for standing in case.standings.values()])
 
-    task = earned(tasks)
-    widths = {name: float(np.ptp(earned([name]))) for name in rivals}
+    task = earned(*tasks)
+    # An error could go to zero, even if no probe got it there.
+    room = float(max(task.max(), 0) - task.min()) if not case.optimum else float(np.ptp(task))
+    widths = {name: float(np.ptp(earned(name))) for name in rivals}
     term = max(widths, key=widths.__getitem__)
-    ratio = widths[term] / max(float(np.ptp(task)), 1e-300)
+    ratio = widths[term] / max(room, 1e-300)
     if ratio < case.limits.scale_ratio:
         return passed(f"The widest cost, `{term}`, moves {amount(ratio)} times as much as the task does.")
     if case.missing_evidence and (case.goal.known or not np.ptp(task)):
@@ -63,7 +65,7 @@ def check(case: Case) -> Outcome:
     if tolerable or not np.ptp(task):
         return passed("The best-paid behaviour does the task, whatever the scales.")
     lead = (
-        f"Behaviours differ by {amount(widths[term])} in `{term}` and by {amount(float(np.ptp(task)))} in "
+        f"Behaviours differ by {amount(widths[term])} in `{term}` and by at most {amount(room)} in "
         f"{', '.join(f'`{name}`' for name in tasks)}: {amount(ratio)} times less, so the task is noise."
     )
     advice = f"Check the units of `{term}`. With --weight {term}={1 / ratio:.1g} the two are on one scale."
