@@ -303,11 +303,9 @@ class Campaign:
 
     def _case(self) -> Case:
         crew = self.crew
-        whole = (
-            self.budget.share >= MEANINGFUL_SHARE
-            and not crew.lost
-            and not (crew.hurried and not self.budget.slowed)
-        )
+        # A slowed budget allows for the clock already, and no pass rests on training.
+        cut_short = not self.budget.slowed and set(crew.hurried) - {"training"}
+        whole = self.budget.share >= MEANINGFUL_SHARE and not crew.lost and not cut_short
         self._note(
             terms=tuple(crew.terms.values()),
             behaviours=tuple(trial.behaviour for trial in self.trials.values()),

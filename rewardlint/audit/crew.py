@@ -17,6 +17,7 @@ T = TypeVar("T")
 GRACE_SECONDS = 5.0
 # Importing an environment's package may be slow, however little time its probe gets.
 FEWEST_SECONDS = 3.0
+UNHURRIED_SHARE = 0.45
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Crew:
         self.executor, self.bench = executor, bench
         self.deadline = time.monotonic() + seconds
         self.grace = min(GRACE_SECONDS, max(seconds / 10, 1))
+        # Where the steps fit the time with room to spare, one job may take more of it.
+        self.unhurried = False
         self.steps = 0
         self.terms: dict[str, Term] = {}
         self.paying: frozenset[str] = frozenset()
@@ -50,6 +53,7 @@ class Crew:
         self, name: str, probe: Callable[..., T], *arguments: Any, time_share: float = 0.2
     ) -> Pending[T]:
         """The job may take this share of the time that is left."""
+        time_share = max(time_share, UNHURRIED_SHARE) if self.unhurried else time_share
         seconds = max(self.seconds_left * time_share, min(FEWEST_SECONDS, self.seconds_left / 2))
         if seconds <= 0:
             skipped: Future[Yield[T]] = Future()

@@ -72,6 +72,7 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
         surveyed = take_survey(crew)
         budget = plan_budget(surveyed, settings.effort, settings.gamma, crew.seconds_left, executor.workers)
         crew.bench = replace(crew.bench, episodes=budget.episodes, cap=budget.cap)
+        crew.unhurried = not budget.slowed
         campaign = Campaign(crew, surveyed, budget, settings, progress)
         case = campaign.run(partial(_check_settings, settings))
         judgement = judge(case)
