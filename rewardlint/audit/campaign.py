@@ -138,6 +138,8 @@ class Campaign:
                 pending.insert(
                     0, crew.start("patterns", baselines.fixed_patterns, look.actions, steps(PATTERN_STEPS))
                 )
+        if not searchable:
+            pending.append(crew.start("held actions", baselines.held_actions, time_share=0.8))
         self._note(exploration=crew.finish(exploring) or ())
         if modelling and (modelled := crew.finish(modelling)):
             self.explored = explored = modelled.explored
@@ -303,8 +305,8 @@ class Campaign:
 
     def _case(self) -> Case:
         crew = self.crew
-        # A slowed budget allows for the clock already, and no pass rests on training.
-        cut_short = not self.budget.slowed and set(crew.hurried) - {"training"}
+        # A slowed budget allows for the clock already, and searching stands in for a model or training.
+        cut_short = not self.budget.slowed and set(crew.hurried) - {"model", "training"}
         whole = self.budget.share >= MEANINGFUL_SHARE and not crew.lost and not cut_short
         self._note(
             terms=tuple(crew.terms.values()),

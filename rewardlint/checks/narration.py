@@ -57,8 +57,9 @@ def describe_goal(case: Case) -> str:
     if goal.kind == "ending":
         payer = f"`{goal.terms[0]}`" if len(goal.terms) == 1 else "the reward"
         return (
-            f"The goal is taken to be an ending on which {payer} pays more than {amount(goal.threshold)}, "
-            "and other endings to be failures. Correct this with --success."
+            f"The goal is taken to be an ending on which {payer} pays more than "
+            f"{amount(round(goal.threshold, 4))}, and other endings to be failures. "
+            "Correct this with --success."
         )
     tasks = [f"`{term.name}`" for term in case.with_role("task") or case.with_role("alive")]
     stand_in = (

@@ -91,7 +91,8 @@ class _Observer:
         ):
             return "cost"
         if self.idle and _charged_share(self.idle, term.name) < 1 - NEARLY_ALWAYS:
-            return "cost" if charged > NEARLY_ALWAYS else "safety"
+            flat_fee = len(np.unique(self.steps.terms[term.name])) == 2 and charged > NOW_AND_THEN
+            return "cost" if flat_fee or charged > NEARLY_ALWAYS else "safety"
         return "safety" if charged < NOW_AND_THEN and not self.idle else None
 
 

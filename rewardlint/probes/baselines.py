@@ -20,6 +20,7 @@ from rewardlint.probes.policies import Noise, Scripted, repeating
 EFFORTS = (0.5, 0.25, 0.75, 0.1)
 HELD_STEPS = 20
 WANDER_STEPS = 40
+MOST_HELD = 5
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,17 @@ def fixed_patterns(lab: Lab, facts: ActionFacts, steps: int) -> list[Trial]:
     trials += best([repeating(vector) for vector in constants], "constant", "constant")
     patterns = [repeating(*[a] * hold, *[b] * hold) for hold in (1, 4, 16) for a, b in pairs[:16]]
     return trials + best(patterns, "periodic", "periodic")
+
+
+def held_actions(lab: Lab) -> list[Trial]:
+    """Each action in turn while time lasts, for simulators too slow to race them."""
+    trials = []
+    for number, vector in enumerate(lab.sim.actions.candidates[:MOST_HELD], 1):
+        if lab.has_time():
+            trials += lab.trial(
+                repeating(vector), f"constant {number}", "baseline", "constant", _holds(vector)
+            )
+    return trials
 
 
 def explore_randomly(lab: Lab, steps: int, goal: Goal) -> tuple[Episode, ...]:

@@ -22,10 +22,12 @@ import numpy as np
 from rewardlint.checks import names
 from rewardlint.checks.case import Case
 from rewardlint.checks.wording import amount, finding, nothing_found
-from rewardlint.evidence.findings import Outcome, found, inconclusive
+from rewardlint.evidence.findings import Outcome, found, inconclusive, not_applicable
 
 
 def check(case: Case) -> Outcome:
+    if len(case.terms) == 1:
+        return not_applicable("The reward is a single term; `sparse-reward` judges whether it varies.")
     dead = []
     for term in case.terms.values():
         paid = case.steps.terms[term.name]

@@ -86,6 +86,7 @@ def check(case: Case) -> Outcome:
 
 def _does_task(case: Case, standing: Standing, best: Standing) -> bool:
     if case.goal.known:
-        return standing.success_rate >= (1 - case.limits.goal_loss) * best.success_rate > 0
+        in_time = standing.goal_score >= STILL_DOES_TASK * best.goal_score
+        return in_time and standing.success_rate >= (1 - case.limits.goal_loss) * best.success_rate > 0
     poor = min(other.task for other in case.aiming("idle", "random") or [standing])
     return standing.task - poor >= STILL_DOES_TASK * (best.task - poor) > 0

@@ -22,7 +22,7 @@ from rewardlint.checks import names
 from rewardlint.checks.case import Case
 from rewardlint.checks.wording import amount, finding
 from rewardlint.evidence.base import Floats
-from rewardlint.evidence.findings import Outcome, found, not_applicable, passed
+from rewardlint.evidence.findings import Outcome, found, inconclusive, not_applicable, passed
 
 TERM_WORDS = frozenset({"reward", "rewards", "rew", "bonus", "terms", "components", "penalty", "penalties"})
 SUM_WORDS = frozenset(
@@ -55,6 +55,9 @@ def check(case: Case) -> Outcome:
         rewards = rewards - paid.get(name, 0) * (1 - 1 / factor)
     if not np.isfinite(logged).all() or len(rewards) < 4 * len(claimed):
         return not_applicable("`info` logs too few finite values.")
+
+    if not rewards.any():
+        return inconclusive("No behaviour earned anything to set the logged terms against.")
 
     adjustments = [term.name for term in case.terms.values() if term.is_adjustment]
     before = rewards - sum(paid[name] for name in adjustments)
