@@ -1,6 +1,6 @@
 """What recording adds to a step, beside Gymnasium's RecordEpisodeStatistics, which keeps only the total."""
 
-import sys
+import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -9,8 +9,9 @@ import gymnasium as gym
 
 from rewardlint.terms.recording import RecordTerms
 
-STEPS = int(sys.argv[1]) if sys.argv[1:] else 20_000
-ROUNDS = 7
+# Many short rounds in turns, compared in pairs: the machine's pace drifts by more than is being measured.
+STEPS = 1000
+ROUNDS = 100
 
 
 class Logging(gym.Env):
@@ -49,11 +50,14 @@ def main():
     print(f"{'microseconds a step':32}{'bare':>8}{'+ RecordTerms':>16}{'+ statistics':>16}")
     with tempfile.TemporaryDirectory() as folder:
         for name, make in makers.items():
-            recorded = RecordTerms(make(), Path(folder, "terms.csv"))
-            envs = [make(), recorded, gym.wrappers.RecordEpisodeStatistics(make())]
+            # Two instances of a physics engine differ in pace. Tracing needs one to itself.
+            env = make()
+            recorded = RecordTerms(env if "info" in name else make(), Path(folder, "terms.csv"))
+            envs = [env, recorded, gym.wrappers.RecordEpisodeStatistics(env)]
             rounds = [[microseconds(env) for env in envs] for _ in range(ROUNDS)]
-            bare, ours, peer = map(min, zip(*rounds, strict=True))
-            print(f"{name:32}{bare:8.1f}{ours - bare:16.1f}{peer - bare:16.1f}")
+            added = [(bare, ours - bare, peer - bare) for bare, ours, peer in rounds]
+            bare, ours, peer = map(statistics.median, zip(*added, strict=True))
+            print(f"{name:32}{bare:8.1f}{ours:16.1f}{peer:16.1f}")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -44,6 +45,11 @@ def balance(parts: dict[str, float], total: float) -> dict[str, float]:
         return balance({name: value for name, value in parts.items() if value - value == 0}, total)
     parts[UNEXPLAINED] = parts.get(UNEXPLAINED, 0.0) + rest
     return parts
+
+
+def adds_up(table: Floats, totals: Floats, weights: Floats) -> bool:
+    """Whether each row of the table, weighted, gives its total."""
+    return bool((abs(table @ weights - totals) <= ROUNDING * (abs(table) @ abs(weights)) + 1e-12).all())
 
 
 def term_name(key: object) -> str:
@@ -134,9 +140,7 @@ def _fit(columns: dict[Any, Floats], totals: Floats, *, any_weight: bool) -> dic
     if not totals.any():
         return {}
 
-    def is_exact(weights: Floats) -> bool:
-        return bool((abs(table @ weights - totals) <= ROUNDING * (abs(table) @ abs(weights)) + 1e-12).all())
-
+    is_exact = partial(adds_up, table, totals)
     weights = np.ones(len(columns))
     if not is_exact(weights):
         # The total itself and a term logged twice would each take a share of the true weights.

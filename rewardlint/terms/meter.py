@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
+from rewardlint.terms.backlog import Backlog
 from rewardlint.terms.logfile import Row
 from rewardlint.terms.logged import SCALARS, number
 from rewardlint.terms.reader import Method, TermReader
@@ -21,6 +22,7 @@ class Meter:
         self.per_step = per_step
         self._trial: Trial | None = Trial(env)
         self._reader: TermReader | None = None
+        self._backlog: Backlog | None = None
         self._rows: list[Row] = []
         self._sums: dict[str, float] = {}
         self._total = 0.0
@@ -28,6 +30,10 @@ class Meter:
 
     def add(self, reward: Any, terminated: Any, truncated: Any, info: Any) -> list[Row] | None:
         """Count a step. Gives the rows that are ready to be written."""
+        if self._backlog:
+            if not (terminated or truncated or self.per_step) and self._backlog.hold(reward, info):
+                return None
+            self._catch_up()
         if self._reader is None:
             parts = self._try(reward, info, bool(terminated or truncated))
             if parts is None:
@@ -44,6 +50,7 @@ class Meter:
         """End the episode, if one is under way. One that was cut short has no row of its own."""
         if self._trial and self._trial.samples:
             self._count(self._trial.samples[-1][0], self._decide(self._trial), "", None)
+        self._catch_up()
         self._episode += self._length > 0
         self._sums, self._total, self._length = {}, 0.0, 0
         return self._take()
@@ -52,9 +59,15 @@ class Meter:
         rows, self._rows = self._rows, []
         return rows
 
-    def _count(self, reward: Any, parts: dict[str, float], ending: str, success: int | None) -> None:
-        self._steps += 1
-        self._length += 1
+    def _catch_up(self) -> None:
+        for steps, reward, parts in self._backlog.drain() if self._backlog else ():
+            self._count(reward, parts, "", None, steps)
+
+    def _count(
+        self, reward: Any, parts: dict[str, float], ending: str, success: int | None, steps: int = 1
+    ) -> None:
+        self._steps += steps
+        self._length += steps
         total = float(reward) if type(reward) in SCALARS else number(reward)
         if self.per_step:
             self._rows.append(Row(self._episode, self._steps, self._length, ending, success, total, parts))
@@ -79,6 +92,7 @@ class Meter:
         *earlier, last = trial.steps(method)
         if not method.is_traced:
             trial.watch.stop()
+            self._backlog = method.logged and Backlog.if_plain(method.logged, trial.samples[-1])
         self._trial, self._reader = None, TermReader(method, trial.watch if method.is_traced else None)
         self.names = [term.name for term in method.terms]
         for (reward, info), parts in zip(trial.samples, earlier, strict=False):

@@ -5,6 +5,8 @@ import csv
 import functools
 
 import gymnasium as gym
+import numpy as np
+import pandas as pd
 import pytest
 
 from rewardlint.evidence.errors import RewardlintError
@@ -85,6 +87,49 @@ def test_a_term_that_appears_later_gets_a_column(tmp_path):
         ("0.0", "1"),
         ("1.0", "1"),
     ]
+
+
+class Erratic(gym.Env):
+    """Its terms are plain for a while. Then it drops one, adds one, and logs one that it does not pay."""
+
+    action_space = observation_space = gym.spaces.Discrete(2)
+
+    def __init__(self, group):
+        self.group, self.info = group, {}
+
+    def reset(self, *, seed=None, options=None):
+        self.t = 0
+        return 0, {}
+
+    def step(self, action):
+        self.t += 1
+        terms = {"reward_a": self.np_random.normal(), "reward_b": -0.25}
+        if self.t == 300:
+            del terms["reward_b"]
+        if self.t == 400:
+            terms["reward_c"] = 7.0
+        self.info.clear()
+        self.info.update({self.group: terms} if self.group else terms)
+        reward = eval("sum(terms.values())")  # Out of the tracer's sight.
+        if self.t in (500, 600):
+            (terms if self.group else self.info)["reward_a"] = {500: float("nan"), 600: None}[self.t]
+        return 0, reward, False, self.t == 900, self.info
+
+
+@pytest.mark.parametrize("group", [None, "reward_terms"])
+def test_an_episode_is_the_sum_of_its_steps(group, tmp_path):
+    tables = []
+    for per_step in (False, True):
+        env = RecordTerms(Erratic(group), tmp_path / f"{per_step}.csv", per_step=per_step)
+        env.unwrapped.np_random = np.random.default_rng(0)
+        run(env, 2)
+        tables.append(pd.read_csv(env.log_path))
+    episodes, steps = tables
+    paid = ["reward", *episodes.filter(like="term/")]
+
+    assert episodes["length"].tolist() == [900, 900]
+    assert episodes["term/reward_b"].tolist() == [-0.25 * 899] * 2
+    assert episodes[paid].to_numpy() == pytest.approx(steps.groupby("episode")[paid].sum().to_numpy())
 
 
 def test_a_folder_is_refused(tmp_path):
