@@ -47,3 +47,5 @@ class Landmarks(Record):
     observation: Location | None = None
     terminated: Location | None = None
     truncated: Location | None = None
+    # Of the lines that set `terminated`, the one that looks at a step counter.
+    time_limit: Location | None = None

@@ -92,7 +92,7 @@ class Meter:
         *earlier, last = trial.steps(method)
         if not method.is_traced:
             trial.watch.stop()
-            self._backlog = method.logged and Backlog.if_plain(method.logged, trial.samples[-1])
+            self._backlog = Backlog.if_plain(method.logged, trial.samples[-1]) if method.logged else None
         self._trial, self._reader = None, TermReader(method, trial.watch if method.is_traced else None)
         self.names = [term.name for term in method.terms]
         for (reward, info), parts in zip(trial.samples, earlier, strict=False):

@@ -68,7 +68,7 @@ def _terminated_by_clock(case: Case) -> Finding | None:
         "observation does not tell the time. A learner takes those states for worthless."
     )
     advice = "Return the time limit as `truncated`, or add the time left to the observation."
-    at = case.landmarks.terminated
+    at = case.landmarks.time_limit
     if clock == "unclear":
         return finding(case, RULE, "warning", message, advice, at=at)
     different = {episode.seed: episode for episode in stopped if not episode.succeeded} or {0: stopped[0]}

@@ -28,6 +28,8 @@ class Flow:
     info: Sym
     memory: Memory
     remembered: dict[str, list[Sym]]
+    # What the environment, and then each wrapper, returns as `terminated`.
+    endings: list[Sym]
 
     @property
     def reward(self) -> Sym:
@@ -44,6 +46,7 @@ def follow(env: Any) -> Flow:
     memory = Memory(Changes(chain))
     interpreter = Interpreter(memory)
     layers: dict[int, Layer] = {}
+    endings: list[Sym] = []
     reward, info = unknown(), unknown()
     for number, layer in enumerate(chain):
         result, start = interpreter.follow_step(layer, number) or (None, None)
@@ -54,6 +57,7 @@ def follow(env: Any) -> Flow:
         own = None
         if result is not None and any(outcome.op == "box" for outcome in outcomes(result)):
             own, info = memory.item(result, 1), memory.item(result, 4)
+            endings.append(memory.item(result, 2))
             # A wrapper with several returns most often hands on the same dictionary in each.
             info = found[0] if len(found := outcomes(info)) == 1 else info
         if number == 0 or own is None or outcomes(own) != [reward]:
@@ -63,4 +67,4 @@ def follow(env: Any) -> Flow:
             layers[number] = Layer(layer, reward, start, result)
         entries = dict(enumerate([unknown(), reward, unknown(), unknown(), info]))
         interpreter.steps[id(layer)] = Sym("box", name="list", value=entries)
-    return Flow(layers, info, memory, interpreter.remembered)
+    return Flow(layers, info, memory, interpreter.remembered, endings)

@@ -1,11 +1,12 @@
 """The lines that findings about no particular term point at."""
 
+import ast
 import inspect
 from typing import Any
 
 from rewardlint.evidence.base import Location
 from rewardlint.evidence.terms import Landmarks
-from rewardlint.terms.flow.graph import Sym, outcomes, settle
+from rewardlint.terms.flow.graph import Spot, Sym, outcomes, settle
 from rewardlint.terms.flow.layers import Flow
 from rewardlint.terms.flow.source import absolute, definition_of
 from rewardlint.terms.patch import original_class
@@ -23,6 +24,8 @@ def landmarks(env: Any, flow: Flow | None) -> Landmarks:
         for name, index in (("observation", 0), ("terminated", 2), ("truncated", 3)):
             value = flow.memory.item(boxes[-1], index)
             found[name] = _computed_at(value) or returned
+    timed = (spot for ending in (flow.endings if flow else ()) for spot in _settings(ending))
+    found["time_limit"] = next((s.location for s in timed if _reads_a_counter(s)), found["terminated"])
     return Landmarks(**found)
 
 
@@ -48,3 +51,25 @@ def _computed_at(sym: Sym) -> Location | None:
             sym = sym.args[0]
         else:
             return spot.location if spot else None
+
+
+def _settings(flag: Sym) -> list[Spot]:
+    """Each place that may give a flag its value, the outermost first."""
+    found, pending = {}, [flag]
+    while pending:
+        sym = pending.pop(0)
+        if sym not in found:
+            found[sym] = sym.spot if sym.op not in ("read", "set") else None
+            pending += sym.args if sym.op in ("read", "set", "same", "either") else ()
+    return [spot for spot in found.values() if spot]
+
+
+def _reads_a_counter(spot: Spot) -> bool:
+    """Whether the place, or its condition, uses something that its function counts on every call."""
+    counters = {
+        ast.unparse(line.target)
+        for line in ast.iter_child_nodes(spot.frame.definition.node)
+        if isinstance(line, ast.AugAssign) and ast.unparse(line.value) == "1"
+    }
+    used = (node for part in (spot.node, spot.guard) if part for node in ast.walk(part))
+    return any(isinstance(node, ast.Attribute) and ast.unparse(node) in counters for node in used)
