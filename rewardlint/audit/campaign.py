@@ -107,8 +107,9 @@ class Campaign:
             follow_ups = quests.follow_up_quests(case) + [quests.metric_quest(case)] * bool(
                 self.settings.metric
             )
-            self._gather([self._start_quest(case, quest) for quest in follow_ups])
+            following_up = [self._start_quest(case, quest) for quest in follow_ups]
             self._test_contract(case)
+            self._gather(following_up)
         if training:
             self.progress("training with PPO", 0.8)
             self._gather([training])
@@ -153,7 +154,11 @@ class Campaign:
         if self.explored is None:
             return case
         arguments = (self.explored, case.goal, case.measured.terms, case.limits.goal_loss)
-        if solved := self.crew.run("dynamic programming", solve_model, *arguments):
+        solving = self.crew.start("dynamic programming", solve_model, *arguments)
+        # A coarse model is always followed by a search, whose preparation can run meanwhile.
+        if self.explored.origin == "cells":
+            self._wander()
+        if solved := self.crew.finish(solving):
             self.trials |= {trial.behaviour.name: trial for trial in solved[0]}
             self._note(model=solved[1])
         return self._case()
@@ -291,10 +296,13 @@ class Campaign:
 
     def _experience(self, case: Case) -> list[Episode]:
         """Varied episodes to fit regulators to, and some that reach the goal."""
+        successes = [episode for episode in case.episodes if episode.succeeded]
+        return [*map(case.goal.label, self._wander()), *successes[:: len(successes) // 20 + 1]]
+
+    def _wander(self) -> tuple[Episode, ...]:
         if self.wandered is None:
             self.wandered = self.crew.run("wandering", baselines.wander, EXPERIENCE_STEPS) or ()
-        successes = [episode for episode in case.episodes if episode.succeeded]
-        return [*map(case.goal.label, self.wandered), *successes[:: len(successes) // 20 + 1]]
+        return self.wandered
 
     def _gather(self, pending: Iterable[Pending[list[Trial]]]) -> None:
         for job in pending:
