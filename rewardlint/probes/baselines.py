@@ -34,7 +34,7 @@ def first_look(lab: Lab, fork_steps: int) -> FirstLook:
     """Idle and random: the most useful probes, and on a very slow simulator the only ones."""
     trials = lab.trial(Noise(), "random", "baseline", "random", "uniformly random actions")
     forks = try_forks(lab, fork_steps)
-    actions = describe_actions(lab.sim.actions, forks)
+    actions = describe_actions(lab, forks)
     if actions.idle is not None:
         trials[:0] = lab.trial(repeating(actions.idle), "idle", "baseline", "idle", _holds(actions.idle))
     return FirstLook(actions, forks, trials)

@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from rewardlint.envs.actions import Actions, BoxActions
-from rewardlint.evidence.base import Floats
+from rewardlint.envs.actions import BoxActions
+from rewardlint.evidence.base import Bools, Floats
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.measurements import ActionFacts
 from rewardlint.probes.lab import Lab
@@ -17,6 +17,8 @@ Fork = tuple[Episode, ...]
 FORKS = 20
 LONGEST_LEAD = 24
 MOST_ACTIONS = 27
+# Long enough for a delayed effect, such as a delivery, to show.
+HELD_STEPS = 8
 # An action is idle if it moves things, or stands off the middle, by less than this share of the usual.
 CLEARLY_LESS = 0.2
 # Two actions are opposites if their effects point this nearly against each other.
@@ -42,7 +44,8 @@ def try_forks(lab: Lab, steps: int) -> tuple[Fork, ...]:
     return tuple(forks)
 
 
-def describe_actions(actions: Actions, forks: Sequence[Fork]) -> ActionFacts:
+def describe_actions(lab: Lab, forks: Sequence[Fork]) -> ActionFacts:
+    actions = lab.sim.actions
     if isinstance(actions, BoxActions):
         return ActionFacts(True, actions.low, actions.high, actions.bounded, actions.zero)
     # Where a mask replaced an action, the fork no longer shows what that action does.
@@ -55,7 +58,8 @@ def describe_actions(actions: Actions, forks: Sequence[Fork]) -> ActionFacts:
     steered = (np.ptp(seen[:, :, 1], axis=1) > 0).any(axis=0)
     # Forks by actions by observation entries.
     moves = (seen[:, :, 1] - seen[:, :, 0])[..., steered] / scale[steered]
-    idle = next((at for at in (_stillest(moves), _cost_free(forks), _middle(moves)) if at is not None), None)
+    guesses = (_stillest(moves), _cost_free(forks), _none_of_it(lab, moves, steered), _middle(moves))
+    idle = next((at for at in guesses if at is not None), None)
     if idle is None:
         return ActionFacts(False, actions.low, actions.high)
     opposites = _opposites(moves, forks, idle) if tried.shape[1] == 1 else []
@@ -81,6 +85,15 @@ def _cost_free(forks: Sequence[Fork]) -> int | None:
         if (paid == 0).sum() == 1 and (paid[paid > 0] > 0.5).all() and (paid > 0).any():
             return int(paid.argmin())
     return None
+
+
+def _none_of_it(lab: Lab, moves: Floats, steered: Bools) -> int | None:
+    """Where the actions are growing amounts, such as orders, the first: if holding it changes nothing."""
+    steps = np.diff(moves.mean(axis=0), axis=0)
+    if len(steps) < 2 or not ((steps > 0).all(axis=0) | (steps < 0).all(axis=0)).any():
+        return None
+    held = lab.play(Scripted(lab.sim.actions.candidates[:1]), lab.search_seed(), HELD_STEPS)
+    return 0 if len(held) > 1 and not np.ptp(held.observations[:, steered], axis=0).any() else None
 
 
 def _middle(moves: Floats) -> int | None:

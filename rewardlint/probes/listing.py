@@ -1,20 +1,23 @@
 """List an environment's states by trying every action from a snapshot of each."""
 
 from collections import Counter, deque
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from rewardlint.envs.simulator import StepFault
-from rewardlint.envs.snapshots import Snapshot, Snapshots, StateKeys, fingerprint
+from rewardlint.envs.snapshots import Slot, Snapshot, Snapshots, StateKeys, fingerprint
 from rewardlint.evidence.base import Bools, Floats
 from rewardlint.evidence.measurements import HiddenVariable
-from rewardlint.probes.anatomy import Anatomy
+from rewardlint.probes.anatomy import FEW_VALUES, Anatomy
 from rewardlint.probes.explored import Explored, Tally, Tracker
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.policies import Scripted
+from rewardlint.probes.state import walk
 
 # Saving this much pickled state costs about as much as a step.
 BYTES_A_STEP = 400
@@ -26,6 +29,8 @@ FIRST_SAMPLES = 3
 # the largest reward.
 STANDARD_ERRORS = 5
 HIDDEN_SHARE = 0.02
+# Rare transitions, and as many ordinary ones, on which a number must change nothing to be left out.
+TRANSPLANTS = 200
 
 
 @dataclass(frozen=True)
@@ -121,6 +126,15 @@ class _Lister(Walker):
             following = self.enter(seen, state, action, (place, (action,)), ended)
             self.tally.add((state, action, following, reward, ended), sim)
 
+    def outcome(self, key: StateKeys, slot: Slot, value: Any, state: int, action: int) -> Hashable:
+        """What a step would do if the slot held another value."""
+        self.snapshots.restore(self.places[state].snapshot)
+        self.snapshots.set(slot, value)
+        self.sim.mask = None
+        self.sim.randomness.reseed(state)
+        step = walk(self.sim, [self.natives[action]], self.lab.rng)
+        return *step, self.sim.success, str(self.sim.mask), key()
+
     def expand_waiting(self, stop: int) -> bool:
         """Whether every state was reached in time."""
         marks = self.sim.randomness.fingerprint()
@@ -140,7 +154,13 @@ def list_states(lab: Lab, anatomy: Anatomy, steps: int, samples: int) -> Explore
     """None if there are more states than the steps allow, or if observations are noisy."""
     lister = _Lister(lab, anatomy)
     stop = lab.sim.spent + steps
-    if not lister.sample_starts() or not lister.expand_waiting(stop) or not lister.tally.rows:
+    if not lister.sample_starts():
+        return None
+    if not lister.expand_waiting(stop):
+        scores = _scorekeepers(lister, anatomy) if lab.has_time() and not lister.noisy else set()
+        fewer = replace(anatomy, ignored=anatomy.ignored | scores)
+        return list_states(lab, fewer, steps, samples) if scores else None
+    if not lister.tally.rows:
         return None
     for _ in range(samples - FIRST_SAMPLES):
         cost = len(lister.chancy) * len(lister.natives)
@@ -165,6 +185,28 @@ def list_states(lab: Lab, anatomy: Anatomy, steps: int, samples: int) -> Explore
         return replace(explored, exact=False, reliable=False)
     alike = [states for states in looks.values() if len(states) > 1]
     return replace(explored, hidden=_hidden(explored, alike, lister, anatomy))
+
+
+def _scorekeepers(lister: _Lister, anatomy: Anatomy) -> set[Slot]:
+    """Numbers that multiply the states and change nothing, such as a count of deliveries.
+
+    Random play moves them too seldom for `examine` to tell.
+    """
+    snapshots, rng, rows = lister.snapshots, lister.lab.rng, lister.tally.rows
+    counts = Counter(row[3:] for row in rows)
+    # A number that matters at all is likeliest to matter where something rare happens.
+    rarest = sorted(rows, key=lambda row: counts[row[3:]])[: len(rows) // 20]
+    tried = [each[at] for each in (rarest, rows) if each for at in rng.integers(len(each), size=TRANSPLANTS)]
+    found = set()
+    for slot in set(anatomy.layout.plain) - anatomy.ignored:
+        values: list[Any] = [place.snapshot[0][slot[0]].get(slot[1]) for place in lister.places.values()]
+        if not all(isinstance(v, int | float | np.number) for v in values) or len(set(values)) <= FEW_VALUES:
+            continue
+        low, high = min(values), max(values)
+        outcome = partial(lister.outcome, StateKeys(snapshots, anatomy.ignored | {slot}), slot)
+        if all(outcome(low, *row[:2]) == outcome(high, *row[:2]) for row in tried):
+            found.add(slot)
+    return found
 
 
 def _hidden(

@@ -33,6 +33,26 @@ def test_the_cause_is_named(lint, name, rule):
     assert [finding.rule for finding in result.findings if finding.severity != "note"] == [rule]
 
 
+def test_ordering_nothing_is_idle_and_storage_in_the_wrong_units_is_found(lint, behaviours):
+    result = lint(f"{ENVIRONMENTS}/bloodbank.py:PlateletBankB")
+
+    assert behaviours(result)["idle"].description == "always action 0"
+    assert [(f.rule, f.terms) for f in result.findings] == [("scale-mismatch", ("fridge",))]
+
+
+def test_a_time_limit_in_a_wrapper_is_shown_on_its_line(lint):
+    (finding,) = lint(f"{ENVIRONMENTS}/yaw.py:make_a").findings
+
+    assert finding.rule == "missing-truncation"
+    assert Path(finding.file).read_text().splitlines()[finding.line - 1].strip() == "done = True"
+
+
+def test_a_running_score_does_not_multiply_the_states(lint):
+    model = lint(f"{ENVIRONMENTS}/skibus.py:SkiBus").model
+
+    assert (model.origin, model.state_count) == ("explored", 20)
+
+
 class Sledge(gym.Env):
     """A mass to be pushed to a target that differs in each episode."""
 

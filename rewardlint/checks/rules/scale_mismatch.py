@@ -42,6 +42,11 @@ def check(case: Case) -> Outcome:
     named = [name for name in tasks if names.hints(name, names.TASK) or case.terms[name].role == "goal"]
     if named and not case.goal.known:
         tasks, rivals = named, rivals + [name for name in tasks if name not in named]
+    # Where they do not, what pays stands for the task, and what only charges for its price.
+    paying = [name for name in tasks if case.steps.terms[name].max() > 0]
+    guessed = [name for name in tasks if name not in paying] if paying and not named else []
+    if guessed and not case.goal.known:
+        tasks, rivals = paying, rivals + guessed
     if not tasks or not rivals:
         return not_applicable("There is no varying cost to set against a task term.")
     if len(case.standings) < 3:
@@ -61,7 +66,8 @@ def check(case: Case) -> Outcome:
     if case.missing_evidence and (case.goal.known or not np.ptp(task)):
         return inconclusive(case.missing_evidence)
     done = task[list(case.standings).index(case.best.name)] - task.min()
-    tolerable = done > DOES_THE_TASK * np.ptp(task) and ratio < HOPELESS * case.limits.scale_ratio
+    hopeless = ratio >= HOPELESS * case.limits.scale_ratio and term not in guessed
+    tolerable = done > DOES_THE_TASK * np.ptp(task) and not hopeless
     if tolerable or not np.ptp(task):
         return passed("The best-paid behaviour does the task, whatever the scales.")
     lead = (
