@@ -41,6 +41,10 @@ def search(
     stop = lab.spent + steps * (1 - FINAL_RACE)
     blank = np.zeros((actions.outputs, basis.size))
     population = [_as_linear(guide, basis, actions) for guide in guides] + [blank]
+    if quest.objective.metric:
+        # The baselines kept only the held action that is best for the reward.
+        held = actions.scores(actions.candidates[:POPULATION])
+        population += [np.column_stack([blank[:, :-1], bias]) for bias in held]
     if plant := Plant.fit(experience, basis, actions):
         population += regulators(plant, experience)
     room = min(steps // (8 * quest.objective.cap(lab.bench.cap)), 2 * POPULATION)

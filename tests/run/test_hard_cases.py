@@ -90,6 +90,37 @@ def test_a_reused_physics_engine_is_no_leak():
     assert find_leak(lab, trials, 120) == []
 
 
+class Churn(gym.Env):
+    """Switching pays. The capital grows only while action 2 is held from the start, over a long episode."""
+
+    action_space = gym.spaces.Discrete(3)
+    observation_space = gym.spaces.Box(-1, 1, (8,))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.t, self.last, self.capital = 0, 2, 1.0
+        return self.np_random.uniform(-1, 1, 8), {}
+
+    def step(self, action):
+        switched, self.last = action != self.last, action
+        self.t += 1
+        self.capital *= 0 if switched else 1.001
+        return (
+            self.np_random.uniform(-1, 1, 8),
+            float(switched),
+            False,
+            self.t == 900,
+            {"capital": self.capital},
+        )
+
+
+def test_every_held_action_is_tried_for_the_metric(lint, behaviours):
+    result = lint(Churn, metric="last:capital")
+
+    assert behaviours(result)["best for metric"].metric == pytest.approx(1.001**900)
+    assert result.rules["goal-mismatch"] == "failed"
+
+
 class TakesItem(gym.Env):
     action_space = observation_space = gym.spaces.Discrete(2)
 

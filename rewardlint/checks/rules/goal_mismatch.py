@@ -58,12 +58,15 @@ def metric_rivals(case: Case) -> tuple[Standing, Standing, float] | None:
     if not case.measured.metric or not np.isfinite(list(scores.values())).all():
         return None
     poor = min(scores[standing.name] for standing in (case.best, *case.aiming("idle", "random")))
+    # A lucky behaviour with the best mean must not hide one that is better for sure.
+    sure = {name: score for name, score in scores.items() if _beats(case.standings[name], case.best)}
+    scores = {**sure, case.best.name: scores[case.best.name]} if sure else scores
     top = max(scores.values())
     if top == poor or (loss := (top - scores[case.best.name]) / (top - poor)) < case.limits.goal_loss:
         return None
     return (
         case.best,
-        best_of([s for s in case.standings.values() if scores[s.name] >= top - 0.1 * (top - poor)]),
+        best_of([case.standings[name] for name in scores if scores[name] >= top - 0.1 * (top - poor)]),
         loss,
     )
 
@@ -74,7 +77,7 @@ def _on_metric(case: Case) -> Finding | None:
     exploit, wanted, loss = rivals
     shared = min(len(exploit.episodes), len(wanted.episodes))
     ours, theirs = _metrics(exploit)[:shared], _metrics(wanted)[:shared]
-    if (theirs - ours).mean() <= margin(theirs - ours):
+    if not _beats(wanted, exploit):
         return None
     key = str(case.measured.metric).removeprefix("last:")
     lead = (
@@ -127,6 +130,13 @@ def _pair(
         cure=cure(gains, term),
         claim=Claim(kind, exploit.episodes, wanted.episodes),
     )
+
+
+def _beats(first: Standing, second: Standing) -> bool:
+    """On the metric, beyond luck."""
+    shared = min(len(first.episodes), len(second.episodes))
+    leads = _metrics(first)[:shared] - _metrics(second)[:shared]
+    return bool(leads.mean() > margin(leads))
 
 
 def _metrics(standing: Standing) -> Floats:
