@@ -1,9 +1,11 @@
 """CPU time to write the output folder and print the report, beside doing less with pandas and Plotly.
 
 Each is timed in a fresh process, imports included, since that is what a command pays.
+Drawing the page needs Chromium on the PATH.
 """
 
 import io
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -76,19 +78,34 @@ def with_pandas_and_plotly(report: ReportData, out: Path) -> None:
 WRITERS = {"rewardlint": with_rewardlint, "pandas+plotly": with_pandas_and_plotly}
 
 
+def seconds_to_draw(page_file: Path) -> float:
+    """From opening the file until its first chart stands."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        start = time.perf_counter()
+        page.goto(page_file.as_uri())
+        page.locator(".plot, .plotly-graph-div").first.scroll_into_view_if_needed()
+        page.locator(".trace").first.wait_for(state="attached")
+        return time.perf_counter() - start
+
+
 def measure(size: str, writer: str) -> None:
     report = random_report(*SIZES[size])
     with tempfile.TemporaryDirectory() as out:
         start = time.process_time()
         WRITERS[writer](report, Path(out))
         seconds = time.process_time() - start
-        print(f"{size:<10}{writer:<16}{seconds:>8.2f}{Path(out, 'report.html').stat().st_size / 1e6:>10.1f}")
+        page = Path(out, "report.html")
+        megabytes, drawn = page.stat().st_size / 1e6, seconds_to_draw(page)
+        print(f"{size:<10}{writer:<16}{seconds:>8.2f}{megabytes:>10.1f}{drawn:>10.2f}")
 
 
 if __name__ == "__main__":
     if len(sys.argv) == 3:
         measure(*sys.argv[1:])
     else:
-        print(f"{'size':<10}{'writer':<16}{'CPU s':>8}{'page MB':>10}", flush=True)
+        print(f"{'size':<10}{'writer':<16}{'CPU s':>8}{'page MB':>10}{'drawn s':>10}", flush=True)
         for each in ([size, writer] for size in SIZES for writer in WRITERS):
             subprocess.run([sys.executable, __file__, *each], check=True)

@@ -1,6 +1,6 @@
 """A run beside what people do without it: a trial of PPO. Run it on an idle machine.
 
-python benchmarks/speed.py [trial] [baseline] [workers] [scaling]
+python benchmarks/speed.py [trial] [baseline] [workers] [scaling] [listing]
 """
 
 import statistics
@@ -13,6 +13,9 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 
+import rewardlint
+from rewardlint.audit.run import audit_target
+from rewardlint.audit.settings import Settings
 from rewardlint.envs.target import Recipe
 from rewardlint.probes.lab import Bench, Job, Lab
 from rewardlint.probes.policies import Noise
@@ -144,13 +147,18 @@ def baseline() -> None:
     print(f"a baseline probe makes {statistics.median(ratios):.0%} of the steps of a bare loop")
 
 
+def probing_seconds(target: str, jobs: int) -> float:
+    """From the first baseline to the last comparison."""
+    marks = {}
+    audit_target(target, Settings(jobs=jobs), lambda stage, _: marks.setdefault(stage, time.perf_counter()))
+    return marks["confirming"] - marks["baselines"]
+
+
 def workers() -> None:
-    for target in TARGETS[2:]:
-        one, two = (run(target, "--jobs", jobs)[0] for jobs in "12")
-        print(
-            f"{target.rpartition('/')[2]:28} {one:5.1f} s on one worker, {two:5.1f} s on two: "
-            f"{one / two:.2f}x"
-        )
+    for target in TARGETS:
+        one, two = (probing_seconds(target, jobs) for jobs in (1, 2))
+        name = target.rpartition("/")[2]
+        print(f"{name:28} {one:5.1f} s on one worker, {two:5.1f} s on two: {one / two:.2f}x", flush=True)
 
 
 def scaling() -> None:
@@ -163,6 +171,11 @@ def scaling() -> None:
         print(f"{key:9}", *cells, flush=True)
 
 
+def listing() -> None:
+    (result,) = rewardlint.lint(Field, kwargs={"side": 317}, effort="thorough", config=False).results
+    print(f"{result.model.state_count:,} states, {result.model.origin}: {result.seconds:.0f} s in all")
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["trial", "baseline", "workers", "scaling"]:
+    for part in sys.argv[1:] or ["trial", "baseline", "workers", "scaling", "listing"]:
         globals()[part]()
