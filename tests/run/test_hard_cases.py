@@ -121,6 +121,30 @@ def test_every_held_action_is_tried_for_the_metric(lint, behaviours):
     assert result.rules["goal-mismatch"] == "failed"
 
 
+class Tightrope(gym.Env):
+    """Going along it and staying up pay about the same. Everything falls, but for one exact action."""
+
+    action_space = gym.spaces.Box(-1, 1, (1,))
+    observation_space = gym.spaces.Box(0, 1, (1,))
+
+    def reset(self, *, seed=None, options=None):
+        self.sway = 0.0
+        return np.zeros(1), {}
+
+    def step(self, action):
+        moves = action[0] != np.float32(0.123)
+        self.sway += moves * (0.03 + 0.02 * abs(action[0]))
+        alive, forward = 1.0, moves * (0.2 + self.sway)
+        return np.array([self.sway]), alive + forward, self.sway > 1, False, {}
+
+
+def test_an_alive_bonus_does_not_pass_while_nothing_stays_alive(lint):
+    assert lint(Tightrope, max_steps=200).rules["survival-bonus"] == "inconclusive"
+
+    standing = {"stand": lambda observation: np.float32([0.123])}
+    assert lint(Tightrope, max_steps=200, policy=standing).rules["survival-bonus"] == "failed"
+
+
 class TakesItem(gym.Env):
     action_space = observation_space = gym.spaces.Discrete(2)
 

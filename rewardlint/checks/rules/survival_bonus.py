@@ -5,7 +5,8 @@ Learners find standing still long before they find the task, and every attempt a
 ## How it is measured
 
 Some behaviour lasts while doing next to nothing on the task, and earns `alive_share` of the highest
-return seen, mostly from the bonus.
+return seen, mostly from the bonus. If every behaviour falls and the bonus is most of their pay, the
+rule is inconclusive.
 
 ## Stays quiet on
 
@@ -20,15 +21,17 @@ Lower the bonus to a fraction of what the task pays a step, or replace it with a
 import numpy as np
 
 from rewardlint.checks.case import Case, Standing, best_of
-from rewardlint.checks.contest import exploit_of
+from rewardlint.checks.contest import MOSTLY, exploit_of
 from rewardlint.checks.wording import amount, contest_finding, finding, nothing_found
-from rewardlint.evidence.findings import Outcome, found, not_applicable
+from rewardlint.evidence.findings import Outcome, found, inconclusive, not_applicable
 
 RULE = "survival-bonus"
 # Standing about means earning less than this share of the bonus from the task.
 LITTLE_TASK = 0.25
 # Discounted, it must still collect this share of the best behaviour's value.
 DISCOUNTED_SHARE = 0.4
+# Where every behaviour falls, one that stood might well last this many times as long.
+OUTLASTING = 2
 
 
 def check(case: Case) -> Outcome:
@@ -67,6 +70,15 @@ def check(case: Case) -> Outcome:
         and standing.value >= DISCOUNTED_SHARE * case.best.value
     ]
     if not standing_about:
+        longest = max(standing.length for standing in case.standings.values())
+        if (
+            all(s.failure_rate > MOSTLY for s in case.standings.values())
+            and wage * longest * OUTLASTING > top
+        ):
+            return inconclusive(
+                f"No behaviour stayed alive, and one that stood still might earn more from `{term}` than any "
+                "that was found. Try --effort thorough, or give such a policy with --policy."
+            )
         return nothing_found(case, "Standing about earns much less than doing the task.")
     stander = (
         idle if idle in standing_about and idle else min(standing_about, key=lambda standing: standing.task)
