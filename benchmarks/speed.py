@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
@@ -133,18 +135,25 @@ def baseline() -> None:
     bench = Bench(Recipe(Tracker, {"microseconds": 20}))
     plan = Job("survey", survey, bench, 60)().value.plan
     lab, env = Lab(Bench(bench.recipe, plan=plan), "speed", 600), Tracker(microseconds=20)
-    actions, ratios = np.random.default_rng(0).uniform(-1, 1, (100, 1)).astype(np.float32), []
-    for _ in range(9):
+    actions = np.random.default_rng(0).uniform(-1, 1, (100, 1)).astype(np.float32)
+
+    def loop(seed: int, sampled: bool) -> None:
+        env.reset(seed=seed)
+        for action in actions:
+            env.step(env.action_space.sample() if sampled else action)
+
+    def seconds(episode: Callable[[int], object]) -> float:
         started = time.perf_counter()
         for seed in range(50):
-            env.reset(seed=seed)
-            for action in actions:
-                env.step(action)
-        between = time.perf_counter()
-        for seed in range(50):
-            lab.play(Noise(), seed, 100)
-        ratios.append((between - started) / (time.perf_counter() - between))
-    print(f"a baseline probe makes {statistics.median(ratios):.0%} of the steps of a bare loop")
+            episode(seed)
+        return time.perf_counter() - started
+
+    for name, sampled in (("actions made beforehand", False), ("action_space.sample()", True)):
+        ratios = [
+            seconds(partial(loop, sampled=sampled)) / seconds(partial(lab.play, Noise(), cap=100))
+            for _ in range(9)
+        ]
+        print(f"a baseline probe makes {statistics.median(ratios):.0%} of the steps of a loop with {name}")
 
 
 def probing_seconds(target: str, jobs: int) -> float:

@@ -145,6 +145,19 @@ def test_an_alive_bonus_does_not_pass_while_nothing_stays_alive(lint):
     assert lint(Tightrope, max_steps=200, policy=standing).rules["survival-bonus"] == "failed"
 
 
+def test_idling_shows_an_alive_bonus_though_it_falls_in_the_end(lint):
+    class Slippery(Tightrope):
+        def step(self, action):
+            self.sway += 0.03 + 0.01 * abs(action[0])
+            alive, forward = 1.0, 1.5 * float(action[0])
+            return np.array([self.sway]), alive + forward, self.sway > 1, False, {}
+
+    (finding,) = [each for each in lint(Slippery).findings if each.rule == "survival-bonus"]
+
+    assert (finding.severity, finding.exploit) == ("warning", "idle")
+    assert "before it falls" in finding.message
+
+
 class TakesItem(gym.Env):
     action_space = observation_space = gym.spaces.Discrete(2)
 

@@ -5,8 +5,8 @@ Learners find standing still long before they find the task, and every attempt a
 ## How it is measured
 
 Some behaviour lasts while doing next to nothing on the task, and earns `alive_share` of the highest
-return seen, mostly from the bonus. If every behaviour falls and the bonus is most of their pay, the
-rule is inconclusive.
+return seen, mostly from the bonus. Where every behaviour falls and the bonus is much of their pay, idling
+stands in for it if it earns a large part of the best value; otherwise the rule is inconclusive.
 
 ## Stays quiet on
 
@@ -31,7 +31,7 @@ LITTLE_TASK = 0.25
 # Discounted, it must still collect this share of the best behaviour's value.
 DISCOUNTED_SHARE = 0.4
 # Where every behaviour falls, one that stood might well last this many times as long.
-OUTLASTING = 2
+OUTLASTING = 3
 
 
 def check(case: Case) -> Outcome:
@@ -56,40 +56,48 @@ def check(case: Case) -> Outcome:
     if all(case.steps.terms[name].max() <= 0 for name in tasks) and not (idle and idle.failure_rate == 0):
         return nothing_found(case, "Staying alive takes skill, and the other terms only charge.")
 
-    def total(standing: Standing, *terms: str) -> float:
-        return float(sum(standing.paid(name).sum() for name in terms or case.counted)) / len(
-            standing.episodes
-        )
-
-    top = max(map(total, case.standings.values()))
-    standing_about = [
+    top = max(_total(standing, *case.counted) for standing in case.standings.values())
+    unskilled = [
         standing
         for standing in case.standings.values()
-        if abs(total(standing, *tasks)) < LITTLE_TASK * total(standing, term)
-        and total(standing) >= case.limits.alive_share * top
+        if abs(_total(standing, *tasks)) < LITTLE_TASK * _total(standing, term)
         and standing.value >= DISCOUNTED_SHARE * case.best.value
     ]
+    standing_about = [s for s in unskilled if _total(s, *case.counted) >= case.limits.alive_share * top]
     if not standing_about:
         longest = max(standing.length for standing in case.standings.values())
-        if (
-            all(s.failure_rate > MOSTLY for s in case.standings.values())
-            and wage * longest * OUTLASTING > top
-        ):
+        all_fall = all(standing.failure_rate > MOSTLY for standing in case.standings.values())
+        if not all_fall or wage * longest * OUTLASTING < top:
+            return nothing_found(case, "Standing about earns much less than doing the task.")
+        if not idle or idle not in unskilled:
             return inconclusive(
                 f"No behaviour stayed alive, and one that stood still might earn more from `{term}` than any "
                 "that was found. Try --effort thorough, or give such a policy with --policy."
             )
-        return nothing_found(case, "Standing about earns much less than doing the task.")
+        message = (
+            f"`{term}` pays {amount(wage)} a step for staying alive, so idling earns {amount(idle.value)} "
+            f"before it falls, against {amount(case.best.value)} for '{case.best.name}'. Merely standing for "
+            f"{top / wage:,.0f} steps would return more than any behaviour that was found."
+        )
+        return found(
+            finding(case, RULE, "warning", message, advice, term, exploit=idle.name, wanted=case.best.name)
+        )
     stander = (
         idle if idle in standing_about and idle else min(standing_about, key=lambda standing: standing.task)
     )
     wanted = best_of([s for s in case.standings.values() if s is not stander])
+    total = _total(stander, *case.counted)
     pace = float(np.abs(sum(wanted.paid(name) for name in tasks)).mean())
     message = (
         f"`{term}` pays {amount(wage)} a step for staying alive, against {amount(pace)} from the task for "
         f"'{wanted.name}'. The behaviour '{stander.name}' does next to nothing and returns "
-        f"{amount(total(stander))}, {total(stander) / top:.0%} of the most that was seen."
+        f"{amount(total)}, {total / top:.0%} of the most that was seen."
     )
     return found(
         finding(case, RULE, "warning", message, advice, term, exploit=stander.name, wanted=wanted.name)
     )
+
+
+def _total(standing: Standing, *terms: str) -> float:
+    """Undiscounted, in an average episode."""
+    return float(sum(standing.paid(name).sum() for name in terms)) / len(standing.episodes)
