@@ -40,11 +40,15 @@ def test_ordering_nothing_is_idle_and_storage_in_the_wrong_units_is_found(lint, 
     assert [(f.rule, f.terms) for f in result.findings] == [("scale-mismatch", ("fridge",))]
 
 
-def test_a_time_limit_in_a_wrapper_is_shown_on_its_line(lint):
-    (finding,) = lint(f"{ENVIRONMENTS}/yaw.py:make_a").findings
+@pytest.mark.parametrize(
+    ("target", "line"),
+    [("yaw.py:make_a", "done = True"), ("incubator.py:flawed", "done = done or self.minutes_left <= 0")],
+)
+def test_a_time_limit_in_a_wrapper_is_shown_on_its_line(lint, target, line):
+    (finding,) = lint(f"{ENVIRONMENTS}/{target}").findings
 
     assert finding.rule == "missing-truncation"
-    assert Path(finding.file).read_text().splitlines()[finding.line - 1].strip() == "done = True"
+    assert Path(finding.file).read_text().splitlines()[finding.line - 1].strip() == line
 
 
 def test_a_running_score_does_not_multiply_the_states(lint):

@@ -69,7 +69,8 @@ def _reads_a_counter(spot: Spot) -> bool:
     counters = {
         ast.unparse(line.target)
         for line in ast.iter_child_nodes(spot.frame.definition.node)
-        if isinstance(line, ast.AugAssign) and ast.unparse(line.value) == "1"
+        if isinstance(line, ast.AugAssign)
+        and (isinstance(line.value, ast.Constant) or ast.unparse(line.value).lower().split(".")[-1] == "dt")
     }
     used = (node for part in (spot.node, spot.guard) if part for node in ast.walk(part))
     return any(isinstance(node, ast.Attribute) and ast.unparse(node) in counters for node in used)
