@@ -112,7 +112,8 @@ def _find_header(path: Path, lines: list[str], rows: list[list[str]]) -> int:
     if not names:
         raise NotALogError(f"{path} has no header. Add a first row that names each column.")
     wide_enough = [index for index in names if data is not None and len(rows[index]) == len(rows[data])]
-    return max(wide_enough or names, key=lambda index: (filled[index], index))
+    # Names differ from each other, where a row of units beneath them repeats itself.
+    return max(wide_enough or names, key=lambda index: (len(set(rows[index]) - {""}), index))
 
 
 def _cut_off_row(line: str, delimiter: str, rows: list[list[str]]) -> str | None:
