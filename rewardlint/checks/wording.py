@@ -108,3 +108,12 @@ def no_goal(case: Case) -> Outcome:
             "Episodes end, but the reward does not tell whether that is the goal. Say with --success."
         )
     return Outcome(verdict="not-applicable", reason="The task has no goal event.")
+
+
+def no_goal_to_put_off(case: Case) -> Outcome:
+    """Whichever ending is the goal, delaying it collects nothing if every step before it only costs."""
+    outcome, going_on = no_goal(case), ~case.steps.terminated
+    pays = any((case.steps.terms[name][going_on] > 0).any() for name in case.counted)
+    if outcome.verdict == "inconclusive" and not pays and all(term.reached for term in case.terms.values()):
+        return nothing_found(case, "No step pays anything before the end.")
+    return outcome

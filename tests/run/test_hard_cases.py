@@ -162,6 +162,24 @@ def test_idling_shows_an_alive_bonus_though_it_falls_in_the_end(lint):
     assert "before it falls" in finding.message
 
 
+@pytest.mark.parametrize(("wage", "verdict"), [(-1.0, "passed"), (0.5, "inconclusive")])
+def test_an_unknown_ending_leaves_shaping_open_only_if_steps_pay(lint, wage, verdict):
+    class Hall(gym.Env):
+        action_space, observation_space = gym.spaces.Discrete(2), gym.spaces.Discrete(5)
+
+        def reset(self, *, seed=None, options=None):
+            self.cell = 0
+            return 0, {}
+
+        def step(self, action):
+            self.cell += int(action)
+            return self.cell, wage * (1 + 0.1 * (self.cell % 2 == 0)), self.cell == 4, False, {}
+
+    rules = lint(Hall, max_steps=30).rules
+
+    assert (rules["shaping-dominance"], rules["reward-loop"]) == (verdict, verdict)
+
+
 class TakesItem(gym.Env):
     action_space = observation_space = gym.spaces.Discrete(2)
 

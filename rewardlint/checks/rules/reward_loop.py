@@ -21,7 +21,7 @@ import numpy as np
 
 from rewardlint.checks.case import Case
 from rewardlint.checks.contest import exploit_of
-from rewardlint.checks.wording import amount, contest_finding, no_goal, nothing_found
+from rewardlint.checks.wording import amount, contest_finding, no_goal_to_put_off, nothing_found
 from rewardlint.evidence.findings import Outcome, found
 
 # A term that pays on more of the steps than this pays for being somewhere, not for going round.
@@ -31,7 +31,7 @@ FEWEST_LAPS = 3
 
 def check(case: Case) -> Outcome:
     if not case.goal.known:
-        return no_goal(case)
+        return no_goal_to_put_off(case)
     contest = exploit_of(case)
     if contest and contest.pays and contest.loss == "goal":
         term = contest.culprit

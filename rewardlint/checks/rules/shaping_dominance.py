@@ -18,13 +18,13 @@ Make the term potential-based, turn it into a cost that is zero at the goal, or 
 
 from rewardlint.checks.case import Case
 from rewardlint.checks.contest import exploit_of
-from rewardlint.checks.wording import amount, contest_finding, no_goal, nothing_found
+from rewardlint.checks.wording import amount, contest_finding, no_goal_to_put_off, nothing_found
 from rewardlint.evidence.findings import Outcome, found
 
 
 def check(case: Case) -> Outcome:
     if not case.goal.known:
-        return no_goal(case)
+        return no_goal_to_put_off(case)
     contest = exploit_of(case)
     # With no prize to outweigh and no time gained, the reward simply measures something else.
     if (
