@@ -1,6 +1,6 @@
 """Try every action from the same state, and learn from that which action is idle."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -10,7 +10,7 @@ from rewardlint.evidence.base import Bools, Floats
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.measurements import ActionFacts
 from rewardlint.probes.lab import Lab
-from rewardlint.probes.policies import Noise, Scripted
+from rewardlint.probes.policies import Noise, Scripted, repeating
 
 Fork = tuple[Episode, ...]
 
@@ -58,13 +58,20 @@ def describe_actions(lab: Lab, forks: Sequence[Fork]) -> ActionFacts:
     steered = (np.ptp(seen[:, :, 1], axis=1) > 0).any(axis=0)
     # Forks by actions by observation entries.
     moves = (seen[:, :, 1] - seen[:, :, 0])[..., steered] / scale[steered]
-    guesses = (_stillest(moves), _cost_free(forks), _none_of_it(lab, moves, steered), _middle(moves))
-    idle = next((at for at in guesses if at is not None), None)
+    idle = next((at for at in _idle_guesses(lab, forks, moves, steered) if at is not None), None)
     if idle is None:
         return ActionFacts(False, actions.low, actions.high)
     opposites = _opposites(moves, forks, idle) if tried.shape[1] == 1 else []
     pairs = tuple((int(tried[a, 0]), int(tried[b, 0])) for a, b in opposites)
     return ActionFacts(False, actions.low, actions.high, idle=tried[idle], opposites=pairs)
+
+
+def _idle_guesses(lab: Lab, forks: Sequence[Fork], moves: Floats, steered: Bools) -> Iterator[int | None]:
+    """The surest first, and each only when asked for, since one of them takes steps."""
+    yield _stillest(moves)
+    yield _cost_free(forks)
+    yield _none_of_it(lab, moves, steered)
+    yield _middle(moves)
 
 
 def _clear_minimum(sizes: Floats, share: float = CLEARLY_LESS) -> int | None:
@@ -92,7 +99,7 @@ def _none_of_it(lab: Lab, moves: Floats, steered: Bools) -> int | None:
     steps = np.diff(moves.mean(axis=0), axis=0)
     if len(steps) < 2 or not ((steps > 0).all(axis=0) | (steps < 0).all(axis=0)).any():
         return None
-    held = lab.play(Scripted(lab.sim.actions.candidates[:1]), lab.search_seed(), HELD_STEPS)
+    held = lab.play(repeating(lab.sim.actions.candidates[0]), lab.search_seed(), HELD_STEPS)
     return 0 if len(held) > 1 and not np.ptp(held.observations[:, steered], axis=0).any() else None
 
 

@@ -48,7 +48,7 @@ SAVED = {
     "windows": lambda frame: "\ufeff" + frame.to_csv(index=False, lineterminator="\r\n"),
     "headers": lambda frame: frame.rename(columns=lambda name: f" {name.upper()} ").to_csv(index=False),
     "title": lambda frame: "Run 7, second try\n\n" + frame.to_csv(index=False),
-    "no units": lambda frame: frame.to_csv(index=False).replace("\n", "\n-" + ",-" * 6 + "\n", 1),
+    "dashes for units": lambda frame: frame.to_csv(index=False).replace("\n", "\n-" + ",-" * 6 + "\n", 1),
     "empty rows": lambda frame: frame.to_csv(index=False).replace("\n", "\n\n,,,,,,\n", 5),
     "no last break": lambda frame: frame.to_csv(index=False).rstrip(),
     "cut off": lambda frame: frame.to_csv(index=False) + "200,9999.5,0.",

@@ -40,6 +40,12 @@ def test_ordering_nothing_is_idle_and_storage_in_the_wrong_units_is_found(lint, 
     assert [(f.rule, f.terms) for f in result.findings] == [("scale-mismatch", ("fridge",))]
 
 
+def test_of_unnamed_task_terms_the_one_that_pays_is_the_task(lint):
+    result = lint(f"{ENVIRONMENTS}/bloodbank.py:PlateletBankB", role={"fridge": "task"})
+
+    assert [f.terms for f in result.findings if f.rule == "scale-mismatch"] == [("fridge",)]
+
+
 @pytest.mark.parametrize(
     ("target", "line"),
     [("yaw.py:make_a", "done = True"), ("incubator.py:flawed", "done = done or self.minutes_left <= 0")],

@@ -7,7 +7,8 @@ a speed error of 0.1.
 
 Each term's return is compared across all behaviours, and the width of that range is what the agent can
 change. A term that is `scale_ratio` times as wide as the task's is reported, unless the best-paid
-behaviour does the task all the same.
+behaviour does the task all the same. With no goal, the task is the terms named like one, or else those
+that pay.
 
 ## Stays quiet on
 
@@ -38,15 +39,11 @@ HOPELESS = 10
 def check(case: Case) -> Outcome:
     tasks = [term.name for term in case.with_role("task", "goal", "shaping")]
     rivals = [term.name for term in case.with_role("cost") if np.ptp(case.steps.terms[term.name]) > 0]
-    # Where names tell the task from the other state terms, those are its rivals too.
+    # Names tell the task from the other state terms or, failing that, paying does. The rest are rivals too.
     named = [name for name in tasks if names.hints(name, names.TASK) or case.terms[name].role == "goal"]
-    if named and not case.goal.known:
-        tasks, rivals = named, rivals + [name for name in tasks if name not in named]
-    # Where they do not, what pays stands for the task, and what only charges for its price.
-    paying = [name for name in tasks if case.steps.terms[name].max() > 0]
-    guessed = [name for name in tasks if name not in paying] if paying and not named else []
-    if guessed and not case.goal.known:
-        tasks, rivals = paying, rivals + guessed
+    chosen = named or [name for name in tasks if case.steps.terms[name].max() > 0]
+    if chosen and not case.goal.known:
+        tasks, rivals = chosen, rivals + [name for name in tasks if name not in chosen]
     if not tasks or not rivals:
         return not_applicable("There is no varying cost to set against a task term.")
     if len(case.standings) < 3:
@@ -66,7 +63,8 @@ def check(case: Case) -> Outcome:
     if case.missing_evidence and (case.goal.known or not np.ptp(task)):
         return inconclusive(case.missing_evidence)
     done = task[list(case.standings).index(case.best.name)] - task.min()
-    hopeless = ratio >= HOPELESS * case.limits.scale_ratio and term not in guessed
+    may_be_the_task = not named and case.terms[term].role != "cost"
+    hopeless = ratio >= HOPELESS * case.limits.scale_ratio and not may_be_the_task
     tolerable = done > DOES_THE_TASK * np.ptp(task) and not hopeless
     if tolerable or not np.ptp(task):
         return passed("The best-paid behaviour does the task, whatever the scales.")

@@ -65,23 +65,7 @@ def check(case: Case) -> Outcome:
     ]
     standing_about = [s for s in unskilled if _total(s, *case.counted) >= case.limits.alive_share * top]
     if not standing_about:
-        longest = max(standing.length for standing in case.standings.values())
-        all_fall = all(standing.failure_rate > MOSTLY for standing in case.standings.values())
-        if not all_fall or wage * longest * OUTLASTING < top:
-            return nothing_found(case, "Standing about earns much less than doing the task.")
-        if not idle or idle not in unskilled:
-            return inconclusive(
-                f"No behaviour stayed alive, and one that stood still might earn more from `{term}` than any "
-                "that was found. Try --effort thorough, or give such a policy with --policy."
-            )
-        message = (
-            f"`{term}` pays {amount(wage)} a step for staying alive, so idling earns {amount(idle.value)} "
-            f"before it falls, against {amount(case.best.value)} for '{case.best.name}'. Merely standing for "
-            f"{top / wage:,.0f} steps would return more than any behaviour that was found."
-        )
-        return found(
-            finding(case, RULE, "warning", message, advice, term, exploit=idle.name, wanted=case.best.name)
-        )
+        return _with_none_standing(case, term, wage, top, unskilled, advice)
     stander = (
         idle if idle in standing_about and idle else min(standing_about, key=lambda standing: standing.task)
     )
@@ -95,6 +79,30 @@ def check(case: Case) -> Outcome:
     )
     return found(
         finding(case, RULE, "warning", message, advice, term, exploit=stander.name, wanted=wanted.name)
+    )
+
+
+def _with_none_standing(
+    case: Case, term: str, wage: float, top: float, unskilled: list[Standing], advice: str
+) -> Outcome:
+    """That the search never learned to stand does not show that standing earns little."""
+    longest = max(standing.length for standing in case.standings.values())
+    all_fall = all(standing.failure_rate > MOSTLY for standing in case.standings.values())
+    if not all_fall or wage * longest * OUTLASTING < top:
+        return nothing_found(case, "Standing about earns much less than doing the task.")
+    idle = case.one("idle")
+    if not idle or idle not in unskilled:
+        return inconclusive(
+            f"No behaviour stayed alive, and one that stood still might earn more from `{term}` than any "
+            "that was found. Try --effort thorough, or give such a policy with --policy."
+        )
+    message = (
+        f"`{term}` pays {amount(wage)} a step for staying alive, so idling earns {amount(idle.value)} "
+        f"before it falls, against {amount(case.best.value)} for '{case.best.name}'. Merely standing for "
+        f"{top / wage:,.0f} steps would return more than any behaviour that was found."
+    )
+    return found(
+        finding(case, RULE, "warning", message, advice, term, exploit=idle.name, wanted=case.best.name)
     )
 
 
