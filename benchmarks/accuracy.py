@@ -12,8 +12,8 @@ from contextlib import chdir
 from pathlib import Path
 
 import rewardlint
-from rewardlint.checks.catalog import WARNING_RULES
 from rewardlint.evidence.report import Result
+from rewardlint.verdict.catalog import rules
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parent / "checks"
@@ -25,7 +25,7 @@ def labelled() -> list[dict]:
         rule = folder.name
         flaw = {
             "expect": [rule],
-            "severity": "warning" if rule in WARNING_RULES else "error",
+            "severity": rules()[rule].at_most,
             "culprit": ["# flaw"],
         }
         cases.append({"name": f"{rule} flawed", "target": f"{folder / 'flawed.py'}:Env", **flaw})

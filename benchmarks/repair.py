@@ -11,7 +11,7 @@ import tomllib
 from pathlib import Path
 
 import rewardlint
-from rewardlint.audit.tune_round import BEYOND_WEIGHTS
+from rewardlint.commands.tune_round import BEYOND_WEIGHTS
 
 ROOT = Path(__file__).resolve().parents[1]
 TRAINED_EXAMPLES = ("reward-loop", "shaping-dominance", "do-nothing")

@@ -16,8 +16,8 @@ import gymnasium as gym
 import numpy as np
 
 import rewardlint
-from rewardlint.audit.run import audit_target
-from rewardlint.audit.settings import Settings
+from rewardlint.commands.run import audit_target
+from rewardlint.config.settings import Settings
 from rewardlint.envs.target import Recipe
 from rewardlint.probes.lab import Bench, Job, Lab
 from rewardlint.probes.policies import Noise

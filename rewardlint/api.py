@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from rewardlint import session
-from rewardlint.audit.project import Project, load_project
-from rewardlint.audit.settings import Settings
+from rewardlint.commands import session
+from rewardlint.config.project import Project, load_project
+from rewardlint.config.settings import Settings
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.findings import Finding
 from rewardlint.evidence.report import ReportData, Result
@@ -22,9 +22,9 @@ from rewardlint.reports.json_file import render_json
 from rewardlint.reports.terminal import print_report
 
 if TYPE_CHECKING:
-    from rewardlint.audit.replay import Replay
-    from rewardlint.audit.solve import Solved
-    from rewardlint.audit.tune import Tuning
+    from rewardlint.commands.replay import Replay
+    from rewardlint.commands.solve import Solved
+    from rewardlint.commands.tune import Tuning
 
 StrPath = str | PathLike[str]
 TEXT_WIDTH = 110

@@ -4,7 +4,7 @@ import os
 
 from hypothesis import HealthCheck, settings
 
-from rewardlint.audit.worker_variables import QUIET, SINGLE_THREADED
+from rewardlint.runtime.worker_variables import QUIET, SINGLE_THREADED
 
 os.environ.update(SINGLE_THREADED | QUIET)
 # In CI, the tests' own runs are not to write to the job's summary.

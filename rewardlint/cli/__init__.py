@@ -4,7 +4,7 @@ import os
 import sys
 
 from rewardlint import __version__
-from rewardlint.audit.worker_variables import SINGLE_THREADED
+from rewardlint.runtime.worker_variables import SINGLE_THREADED
 
 
 def main() -> None:

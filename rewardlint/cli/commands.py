@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rewardlint import session
-from rewardlint.audit.project import Project, load_project
-from rewardlint.audit.settings import Settings
-from rewardlint.audit.suite import report_settings
 from rewardlint.cli.formats import show_record, show_report, text_or_json
 from rewardlint.cli.progress import show_progress
+from rewardlint.commands import session
+from rewardlint.commands.suite import report_settings
+from rewardlint.config.project import Project, load_project
+from rewardlint.config.settings import Settings
 from rewardlint.reports.json_file import load_report
 
 DEFAULT_OUT = Path("rewardlint-report")

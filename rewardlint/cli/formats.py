@@ -8,14 +8,14 @@ from typing import TypeVar
 
 from rich.console import Console
 
-from rewardlint.audit.settings import Format, Settings
-from rewardlint.checks import catalog
 from rewardlint.cli.streams import complain, output, write
+from rewardlint.commands.session import nothing_linted
+from rewardlint.config.settings import Format, Settings
 from rewardlint.evidence.base import Record
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.report import ReportData
 from rewardlint.reports import github, json_file, junit, sarif, terminal
-from rewardlint.session import nothing_linted
+from rewardlint.verdict import catalog
 
 R = TypeVar("R", bound=Record)
 
@@ -32,7 +32,7 @@ def show_report(report: ReportData, settings: Settings) -> None:
         case "json":
             write(json_file.render_json(report))
         case "sarif":
-            write(sarif.render_sarif(report, {rule: catalog.page(rule) for rule in catalog.RULES}))
+            write(sarif.render_sarif(report, {name: rule.markdown for name, rule in catalog.rules().items()}))
         case "junit":
             write(junit.render_junit(report))
         case "github":

@@ -48,6 +48,7 @@ COLUMNS = (
     Option("step", "COLUMN", "The training step."),
     Option("success", "COLUMN", "Success, or its rate."),
     Option("length", "COLUMN", "The episode's length."),
+    Option("encoding", "NAME", "The encoding of text files, such as cp1252 or utf-16.  [default: utf-8]"),
 )
 SOLVER = (
     Option("method", "METHOD", "value-iteration or policy-iteration."),

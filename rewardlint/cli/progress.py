@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rewardlint.audit.suite import Progress
+from rewardlint.commands.suite import Progress
 from rewardlint.reports.wording import printable
 
 # A log that is not a terminal gets a line this often, which shows that the run is alive.

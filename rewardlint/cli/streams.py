@@ -48,7 +48,7 @@ def exit_with(command: Callable[[], int]) -> NoReturn:
     except KeyboardInterrupt:
         status = INTERRUPTED
     except Exception as error:
-        from rewardlint.audit.suite import describe_bug
+        from rewardlint.commands.suite import describe_bug
         from rewardlint.evidence.errors import RewardlintError
 
         complain(str(error) if isinstance(error, RewardlintError) else describe_bug())

@@ -49,6 +49,9 @@ class StepFault(Exception):
 class Simulator:
     """After each step, `observation`, `mask`, `info`, `terms` and `success` are those of that step."""
 
+    # How many episodes `play_batch` plays for the price of one.
+    width = 1
+
     def __init__(self, recipe: Recipe, env: Env, split: TermSplitter | None = None) -> None:
         self.env = env
         self.recipe = recipe
@@ -61,6 +64,7 @@ class Simulator:
         self.deadline = math.inf
         self.terms: dict[str, float] = {}
         self.success: Any = None
+        self.ending_cause: Callable[[], str | None] = lambda: None
         self._split = split
         self._weights = dict(recipe.weights) if split else {}
         self._is_success = success_test(recipe.success, env)
@@ -137,6 +141,10 @@ class Simulator:
             f"({detail})."
         )
 
+    def play_batch(self, plays: Sequence[tuple[Policy, int]], cap: int) -> list[Episode]:
+        """An episode for each policy and seed."""
+        return [self.play(policy, seed, cap) for policy, seed in plays]
+
     def play(self, policy: Policy, seed: int, cap: int, keep_info: bool = False) -> Episode:
         """One episode of at most `cap` steps. Actions that a mask forbids are replaced by legal ones."""
         act = policy.start(self, seed)
@@ -177,7 +185,15 @@ class Simulator:
             metric=_metric(self.recipe.metric, infos),
             info=columns(infos),
             fault=fault,
+            cause=self.ending_cause() if ending == "terminated" else None,
+            last_info=numbers(self.info) if ending == "terminated" else {},
         )
+
+
+def open_simulator(recipe: Recipe, env: Env, split: TermSplitter | None = None) -> Simulator:
+    """An adapter names a subclass of its own as `simulator_class`, to play whole batches at once."""
+    kind: type[Simulator] = getattr(env.unwrapped, "simulator_class", Simulator)
+    return kind(recipe, env, split)
 
 
 def columns(rows: Sequence[Mapping[str, float]]) -> dict[str, Floats]:

@@ -12,6 +12,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from rewardlint.envs.adapters import adapted
 from rewardlint.envs.loading import attribute, load_module
 from rewardlint.envs.pickling import dumps
 from rewardlint.envs.tracebacks import describe, one_line
@@ -43,7 +44,7 @@ class Recipe:
                 env = gym.make(maker, max_episode_steps=self.max_steps, disable_env_checker=True, **kwargs)
             else:
                 _check_arguments(maker, kwargs, name)
-                env = _checked(maker(**kwargs), name)
+                env = _checked(adapted(maker(**kwargs)), name)
                 if limit := self.max_steps or _registered_limit(maker, kwargs):
                     env = gym.wrappers.TimeLimit(env, limit)
         except RewardlintError:

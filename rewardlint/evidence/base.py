@@ -22,3 +22,11 @@ class Location(Record):
 
     file: str
     line: int
+
+
+class Related(Location):
+    """A line that a term depends on."""
+
+    # What stands there, such as "the weight `self.width`".
+    label: str
+    excerpt: str | None = None

@@ -48,6 +48,9 @@ class Episode:
     metric: float | None = None
     info: Mapping[str, Floats] = field(default_factory=dict)
     fault: Fault | None = None
+    # Of a terminated episode: the condition in the source that ended it, and the numbers in its last `info`.
+    cause: str | None = None
+    last_info: Mapping[str, float] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rewards)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from rewardlint.evidence.base import Record
+from rewardlint.evidence.base import Record, Related
 
 Severity = Literal["note", "warning", "error"]
 Verdict = Literal["passed", "failed", "inconclusive", "not-applicable", "ignored"]
@@ -31,6 +31,8 @@ class Finding(Record):
     line: int | None = None
     # The text of that line, so that a saved report needs no source.
     excerpt: str | None = None
+    # Other lines that matter, such as a weight or a helper that is defined elsewhere.
+    related: tuple[Related, ...] = ()
     symptoms: tuple[str, ...] = ()
     # Why an error is shown and not merely suspected.
     ground: str | None = None

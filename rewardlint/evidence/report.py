@@ -94,6 +94,18 @@ class Attachments:
     witnesses: dict[str, str] = field(default_factory=dict)
 
 
+class Undecided(Record):
+    """Why finding no exploit shows nothing."""
+
+    # What was not achieved, and the one step that would most likely settle it.
+    reason: str
+    advice: str
+    # The search so far: pairs of environment steps and the best value found by then.
+    progress: tuple[tuple[int, float], ...] = ()
+    # --allow-undecided or an undecided baseline accepts it, so that the exit status is 0.
+    accepted: bool = False
+
+
 class Result(Record):
     """Everything about one target, or one set of logs."""
 
@@ -101,6 +113,7 @@ class Result(Record):
     kind: Literal["run", "review"] = "run"
     # Why the job could not be done, or not all of it. It makes the exit status 2.
     problems: tuple[str, ...] = ()
+    undecided: Undecided | None = None
     gamma: float | None = None
     seed: int | None = None
     env_steps: int | None = None

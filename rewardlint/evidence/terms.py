@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from rewardlint.evidence.base import Location, Record
+from rewardlint.evidence.base import Location, Record, Related
 
 UNEXPLAINED = "unexplained"
 
@@ -21,6 +21,8 @@ class Term(Record):
     line: int | None = None
     expression: str | None = None
     weight: float | None = None
+    # Weights, settings and helpers of its formula that are defined on other lines.
+    related: tuple[Related, ...] = ()
     # It was computed at least once with every gate open: branch, boolean factor, hinge.
     reached: bool = True
     # Gates aside, its formula reads something that changes during an episode.

@@ -4,7 +4,7 @@ import contextlib
 import math
 import time
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from rewardlint.envs.randomness import pin_entropy
-from rewardlint.envs.simulator import OutOfTime, Policy, Simulator
+from rewardlint.envs.simulator import OutOfTime, Policy, Simulator, open_simulator
 from rewardlint.envs.target import Env, Recipe
 from rewardlint.evidence.episodes import Aim, Behaviour, Episode, Probe
 from rewardlint.evidence.terms import Term
@@ -103,10 +103,17 @@ class Lab:
 
     def play(self, policy: Policy, seed: int, cap: int, terms: bool = True, info: bool = False) -> Episode:
         episode = (self.sim if terms else self.plain).play(policy, seed, cap, info)
+        return self._noted(episode, policy, cap, terms)
+
+    def play_batch(self, plays: Sequence[tuple[Policy, int]], cap: int, terms: bool = True) -> list[Episode]:
+        episodes = (self.sim if terms else self.plain).play_batch(plays, cap)
+        return [self._noted(e, policy, cap, terms) for e, (policy, _) in zip(episodes, plays, strict=True)]
+
+    def _noted(self, episode: Episode, policy: Policy, cap: int, terms: bool) -> Episode:
         # A policy that was fed NaN acts illegally, which says nothing about the reward.
         if episode.fault and not self.fault and np.isfinite(episode.actions).all():
             # With its terms, the finding can name the one that broke.
-            again = episode if terms else self.sim.play(policy, seed, cap)
+            again = episode if terms else self.sim.play(policy, episode.seed, cap)
             self.fault = again if again.fault else episode
         self.paying.update(name for name in episode.terms.keys() - self.paying if episode.terms[name].any())
         return episode
@@ -134,14 +141,16 @@ class Lab:
         env = self.make_env(**extra)
         plan = self.bench.plan if terms or self.bench.recipe.weights else None
         reader = plan.attach(env) if plan else None
-        sim = Simulator(self.bench.recipe, env, reader.read if reader else None)
+        sim = open_simulator(self.bench.recipe, env, reader.read if reader else None)
+        if reader:
+            sim.ending_cause = reader.ending_cause
         sim.deadline = self.started + self.seconds
         self.simulators.append(sim)
         return sim, reader
 
 
 @dataclass(frozen=True)
-class Yield(Generic[T]):
+class JobResult(Generic[T]):
     """What a job brings back. The value is None if time ran out first."""
 
     value: T | None
@@ -164,10 +173,10 @@ class Job(Generic[T]):
     # The end of the whole run, by the wall clock: the job may have waited long for a worker.
     not_after: float = math.inf
 
-    def __call__(self) -> Yield[T]:
+    def __call__(self) -> JobResult[T]:
         lab = Lab(self.bench, self.name, min(self.seconds, self.not_after - time.time()))
         if lab.seconds <= 0:
-            return Yield(None, hurried=True)
+            return JobResult(None, hurried=True)
         value = None
         try:
             value = self.probe(lab, *self.arguments)
@@ -179,7 +188,7 @@ class Job(Generic[T]):
                     sim.env.close()
         terms = lab.reader.terms() if lab.reader else ()
         steps = sum(sim.steps for sim in lab.simulators)
-        return Yield(value, steps, terms, frozenset(lab.paying), lab.fault, lab.hurried)
+        return JobResult(value, steps, terms, frozenset(lab.paying), lab.fault, lab.hurried)
 
 
 def more_episodes(lab: Lab, trial: Trial, count: int) -> list[Trial]:

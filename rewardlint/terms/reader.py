@@ -81,6 +81,10 @@ class TermReader:
         names = self._method.renamed
         return {names.get(name, name): value for name, value in parts.items()} if names else parts
 
+    def ending_cause(self) -> str | None:
+        """The condition in the source that made the last step terminate, where it can be told."""
+        return None
+
     def terms(self) -> tuple[Term, ...]:
         """Every term known so far, reached or not."""
         planned = {term.name: term for term in self._method.terms}

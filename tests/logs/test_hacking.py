@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from rewardlint.audit.review import review_logs
-from rewardlint.checks.catalog import RULES
+from rewardlint.commands.review import review_logs
+from rewardlint.verdict.catalog import rules
 
 TIME = np.linspace(0, 1, 600)
 
@@ -20,8 +20,8 @@ def test_farmed_shaping_is_an_error_with_its_term_and_onset(runs):
     assert loud(result) == [("shaping-dominance", "error", ("closer",))]
     assert result.findings[0].onset == pytest.approx(300, abs=45)
     assert result.findings[0].symptoms == ("goal-mismatch",)
-    assert tuple(result.rules) == RULES
-    assert all(result.reasons[rule] for rule in RULES)
+    assert tuple(result.rules) == tuple(rules())
+    assert all(result.reasons[rule] for rule in rules())
 
 
 def test_the_goal_term_stands_in_for_success(runs):

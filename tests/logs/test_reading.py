@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rewardlint.audit.review import review_logs
+from rewardlint.commands.review import review_logs
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.logs.columns import Columns
 

@@ -5,7 +5,7 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 
-from rewardlint.audit.review import review_logs
+from rewardlint.commands.review import review_logs
 from rewardlint.terms.callback import TermsCallback
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import dask
 import pytest
 
-from rewardlint.audit.executors import JobLost, cluster, open_executor
 from rewardlint.evidence.errors import RewardlintError
+from rewardlint.runtime.executors import JobLost, cluster, open_executor
 
 LONG = 60
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from rewardlint.checks import catalog
+from rewardlint.verdict import catalog
 
 ROOT = Path(__file__).parents[2]
 QUICK = ("--effort", "quick")
@@ -23,7 +23,7 @@ def test_help_imports_nothing_heavy(cli, arguments):
 
 
 def test_explain_shows_the_page(cli):
-    assert cli("explain", "reward-loop").stdout == catalog.page("reward-loop")
+    assert cli("explain", "reward-loop").stdout == catalog.rules()["reward-loop"].markdown
 
 
 @pytest.mark.parametrize(

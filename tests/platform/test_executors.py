@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from rewardlint.audit.executors import JobLost, open_executor, process
 from rewardlint.evidence.errors import RewardlintError
+from rewardlint.runtime.executors import JobLost, open_executor, process
 
 LONG = 60
 
@@ -125,8 +125,8 @@ def test_closing_kills_a_running_job_and_cancels_the_rest(eventually, is_gone):
 PREAMBLES = {"fork": "", "spawn": "threading.Thread(target=time.sleep, args=[60], daemon=True).start()"}
 SCRIPT = """
 import ctypes, os, pathlib, subprocess, sys, threading, time
-from rewardlint.audit.executors import open_executor
-from rewardlint.audit.executors.process import can_fork
+from rewardlint.runtime.executors import open_executor
+from rewardlint.runtime.executors.process import can_fork
 {preamble}
 print("fork" if can_fork() else "spawn", flush=True)
 

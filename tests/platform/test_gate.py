@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from rewardlint.audit.settings import Settings
-from rewardlint.audit.suite import gated_report
+from rewardlint.commands.suite import gated_report
+from rewardlint.config.settings import Settings
 from rewardlint.evidence.findings import Finding
 from rewardlint.evidence.report import ReportData, Result
 

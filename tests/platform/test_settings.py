@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rewardlint.audit.command_line import command_line
-from rewardlint.audit.project import load_project
-from rewardlint.audit.settings import Settings, field_name
+import rewardlint
 from rewardlint.cli import options
+from rewardlint.config.command_line import command_line
+from rewardlint.config.project import load_project
+from rewardlint.config.settings import Settings, field_name
 from rewardlint.evidence.errors import RewardlintError
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -35,7 +36,6 @@ def entries(text, targets=(), **given):
         ({"weight": ["closer"]}, "NAME=VALUE"),
         ({"weight": ["closer=inf"]}, "finite"),
         ({"role": ["closer=bonus"]}, "'shaping'"),
-        ({"select": "do-nothin"}, "Did you mean 'do-nothing'"),
         ({"ignore": [{"rule": "do-nothing"}]}, "Say why"),
         ({"ignore": [{"rule": "do-nothing", "reson": "x"}]}, "Did you mean 'reason'"),
         ({"ignore": [{"reason": "all of it"}]}, "rule or the term"),
@@ -186,3 +186,8 @@ def test_every_setting_is_an_option_and_is_documented():
 def test_the_documented_tables_load(folder, page):
     examples = re.findall(r"```toml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
     assert examples and all(entries(example, ["maze:Maze"]) for example in examples)
+
+
+def test_an_unknown_rule_is_refused_before_any_work():
+    with pytest.raises(RewardlintError, match="Did you mean 'do-nothing'"):
+        rewardlint.lint("nowhere:Env", select="do-nothin", config=False)

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 import rewardlint
-from rewardlint.checks.catalog import RULES, WARNING_RULES
+from rewardlint.verdict.catalog import rules
 
 CHECKS = Path(__file__).parents[2] / "checks"
 # A saturated action is an error only after a whole default search.
-ERRORS = set(RULES) - WARNING_RULES - {"extreme-action"}
+ERRORS = {name for name, rule in rules().items() if rule.at_most == "error"} - {"extreme-action"}
 # Where the flaw is in a setting or in what is missing, the finding points at the line that it affects.
 SHOWN_AT = {
     "reset-leak": "self.rewarded = set()",
@@ -22,7 +22,7 @@ SHOWN_AT = {
 }
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", rules())
 def test_the_flaw_is_caught_on_its_line(lint, alarms, folder, rule):
     source = Path(shutil.copy(CHECKS / rule / "flawed.py", folder / "example.py"))
 

@@ -11,7 +11,7 @@ from rewardlint.probes.baselines import wander
 from rewardlint.probes.contract import find_leak
 from rewardlint.probes.lab import Bench, Lab
 from rewardlint.probes.policies import Basis, Linear, Noise
-from rewardlint.probes.regulators import Plant, regulators
+from rewardlint.search.regulators import Plant, regulators
 
 ENVIRONMENTS = Path(__file__).parents[2] / "benchmarks" / "environments"
 

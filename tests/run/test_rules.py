@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import rewardlint
-from rewardlint.checks.case import Case
-from rewardlint.checks.judge import by_cause, judge
-from rewardlint.checks.rules import dead_term
 from rewardlint.evidence.episodes import Behaviour, Episode, Fault
 from rewardlint.evidence.findings import Finding
 from rewardlint.evidence.goal import Goal
 from rewardlint.evidence.measurements import ActionFacts, Measurements
 from rewardlint.evidence.terms import Term
+from rewardlint.rules import dead_term
+from rewardlint.verdict.case import Case
+from rewardlint.verdict.judge import by_cause, judge
 
 STEPS = 20
 FLAG = Goal(kind="flag", flag="is_success")

@@ -9,7 +9,7 @@ from rewardlint.envs.target import Recipe
 from rewardlint.probes.lab import Bench, Lab
 from rewardlint.probes.objectives import Objective
 from rewardlint.probes.policies import Noise
-from rewardlint.probes.tree import Tree, grow
+from rewardlint.search.tree import Tree, grow
 
 GAMMA = 0.9
 

@@ -1,1 +1,0 @@
-"""The jobs that need both probes and checks."""

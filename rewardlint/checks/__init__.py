@@ -1,1 +1,0 @@
-"""One module a rule: a pure function from evidence to an outcome."""

@@ -1,1 +1,0 @@
-"""The rules for `run`. A module's docstring is its page."""

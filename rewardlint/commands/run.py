@@ -1,0 +1,205 @@
+"""Audit one target: probe it, judge the evidence, and confirm each error."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+from rewardlint.commands.stages import witnesses
+from rewardlint.commands.stages.audit import Audit, Progress
+from rewardlint.commands.stages.search import investigate
+from rewardlint.config.settings import Settings, require_known
+from rewardlint.envs.target import Recipe, Target, portable, target_name
+from rewardlint.evidence.errors import RewardlintError
+from rewardlint.evidence.findings import Finding, Verdict
+from rewardlint.evidence.measurements import Measurements
+from rewardlint.evidence.report import Attachments, Result
+from rewardlint.probes.frames import strips
+from rewardlint.probes.lab import Bench
+from rewardlint.probes.survey import Survey, survey
+from rewardlint.runtime.budget import SECONDS, Budget, plan_budget
+from rewardlint.runtime.executors import open_executor
+from rewardlint.runtime.scheduler import Scheduler
+from rewardlint.verdict import narration
+from rewardlint.verdict.case import Case
+from rewardlint.verdict.judge import by_cause, judge
+from rewardlint.verdict.summaries import summarise_behaviour, summarise_terms, with_excerpt
+
+# The part of the time that is kept for confirming errors.
+RESERVE = 0.1
+BUILT_IN = ("idle", "random", "extreme", "constant", "periodic", "trained", "optimal")
+UNCONFIRMED = " It could not be repeated on a fresh instance, so it is not reported as an error."
+
+
+def recipe_for(target: Target, settings: Settings) -> Recipe:
+    return Recipe(
+        portable(target),
+        settings.kwargs,
+        settings.max_steps,
+        settings.success,
+        settings.metric,
+        settings.weights,
+    )
+
+
+def take_survey(scheduler: Scheduler) -> Survey:
+    """Afterwards the scheduler's probes split the reward into terms."""
+    surveyed = scheduler.run("survey", survey, time_share=0.6)
+    if surveyed is None:
+        reason = (
+            scheduler.problems[0]
+            if scheduler.lost
+            else "Its first steps took too long. Give it more time with --timeout."
+        )
+        raise RewardlintError(f"{target_name(scheduler.bench.recipe.target)} could not be run. {reason}")
+    scheduler.bench = replace(scheduler.bench, plan=surveyed.plan, varied=surveyed.varied)
+    return surveyed
+
+
+def audit_target(target: Target, settings: Settings, progress: Progress = lambda stage, done: None) -> Result:
+    for name in (name for pair in settings.prefer for name in pair):
+        _require(name, [*settings.policies, *BUILT_IN], "policy")
+    if taken := set(settings.policies) & set(BUILT_IN):
+        raise RewardlintError(
+            f"'{taken.pop()}' is the name of a built-in behaviour. Rename it with --policy NAME=..."
+        )
+    seconds = settings.timeout or SECONDS[settings.effort]
+    with open_executor(settings.jobs, settings.cluster) as executor:
+        scheduler = Scheduler(
+            executor,
+            Bench(recipe_for(target, settings), settings.gamma, settings.seed),
+            seconds * (1 - RESERVE),
+        )
+        progress("loading", 0.0)
+        surveyed = take_survey(scheduler)
+        budget = plan_budget(
+            surveyed, settings.effort, settings.gamma, scheduler.seconds_left, executor.workers
+        )
+        scheduler.bench = replace(scheduler.bench, episodes=budget.episodes, cap=budget.cap)
+        scheduler.unhurried = not budget.slowed
+        audit = Audit(scheduler, surveyed, budget, settings, progress)
+        case = investigate(audit, partial(_check_settings, settings))
+        judgement = judge(case)
+        hurried, scheduler.deadline = list(scheduler.hurried), scheduler.deadline + seconds * RESERVE
+
+        progress("confirming", 0.95)
+        raised = [finding for outcome in judgement.outcomes.values() for finding in outcome.findings]
+        findings, files = _witnessed(
+            audit, case, [with_excerpt(f) for f in by_cause(raised)], target_name(target)
+        )
+        # A renderer that crashes its process costs only the pictures.
+        problems = (*scheduler.problems, *judgement.problems)
+        shown = {name for f in findings if f.severity != "note" for name in (f.exploit, f.wanted) if name}
+        filmed = {name: case.standings[name].episodes[0] for name in sorted(shown & case.standings.keys())}
+        frames = (
+            scheduler.run("frames", strips, filmed, time_share=0.3) if filmed and surveyed.renders else None
+        )
+
+    failed = {rule for f in findings if f.severity != "note" for rule in (f.rule, *f.symptoms)}
+    rules: dict[str, Verdict] = {
+        rule: "failed" if rule in failed else outcome.verdict for rule, outcome in judgement.outcomes.items()
+    }
+    terms, unexplained = summarise_terms(case)
+    return Result(
+        target=target_name(target),
+        problems=problems,
+        gamma=settings.gamma,
+        seed=settings.seed,
+        env_steps=scheduler.steps,
+        reading=narration.read_aloud(case),
+        goal=narration.describe_goal(case),
+        remarks=(*surveyed.plan.remarks, *_remarks(case, surveyed, budget, hurried)),
+        terms=terms,
+        unexplained=unexplained,
+        linear=not any(term.is_adjustment and term.share for term in terms),
+        weights=dict(settings.weights),
+        behaviours=tuple(summarise_behaviour(case, standing) for standing in case.standings.values()),
+        tolerated_failure_rate=narration.tolerated_failure_rate(case),
+        model=case.measured.model.summary if case.measured.model else None,
+        rules=rules,
+        reasons={rule: o.reason for rule, o in judgement.outcomes.items() if o.reason and rule not in failed},
+        findings=tuple(findings),
+        attachments=Attachments(case.measured.behaviours, frames or {}, files),
+    )
+
+
+def _witnessed(
+    audit: Audit, case: Case, findings: list[Finding], target: str
+) -> tuple[list[Finding], dict[str, str]]:
+    """The findings, each error with a confirmed witness, and the text of each witness file."""
+    scheduler, settings = audit.scheduler, audit.settings
+    shared = witnesses.conditions(target, settings)
+    prefix = witnesses.file_prefix(shared, settings)
+    files: dict[str, str] = {}
+    confirmed = []
+    for finding in findings:
+        update: dict[str, object] = {"claim": None}
+        if finding.severity == "error":
+            if witness := witnesses.confirm(scheduler, case, finding, shared):
+                again = sum(path.startswith(f"{prefix}-{finding.rule}") for path in files)
+                update["witness"] = path = f"{prefix}-{finding.rule}{f'-{again + 1}' if again else ''}.json"
+                files[path] = witnesses.render_witness(witness)
+            else:
+                update |= {"severity": "warning", "ground": None, "message": finding.message + UNCONFIRMED}
+        confirmed.append(finding.model_copy(update=update))
+
+    # An exploit that an earlier run found must not be missed by luck.
+    for path, witness in witnesses.saved_witnesses(settings.out, prefix).items():
+        old = witness.finding
+        if any(
+            f.severity == "error" and {f.rule, *f.symptoms} & {old.rule, *old.symptoms} for f in confirmed
+        ):
+            continue
+        # The old wanted behaviour may no longer be the best one, so today's gets its say.
+        rival = (
+            audit.trials[case.best.name].policy if case.standings and old.exploit != case.best.name else None
+        )
+        rival = rival if witness.claim != "earns-as-much" or old.rule != "goal-mismatch" else None
+        if summary := scheduler.run(f"saved {old.rule}", witnesses.still_holds, witness, rival):
+            message = f"A witness saved by an earlier run still holds: {summary}"
+            revived = old.model_copy(
+                update={"message": message, "witness": path, "exploit": None, "wanted": None}
+            )
+            confirmed = [revived, *(finding for finding in confirmed if finding.rule != old.rule)]
+            files[path] = witnesses.render_witness(witness)
+    return confirmed, files
+
+
+def _check_settings(settings: Settings, measured: Measurements) -> None:
+    """A name that matches nothing would otherwise pass in silence."""
+    episodes = [episode for behaviour in measured.behaviours for episode in behaviour.episodes]
+    if not episodes:
+        return
+    for name in (*settings.weights, *settings.roles):
+        _require(name, [term.name for term in measured.terms], "term")
+    keys = {key for episode in episodes for key in episode.info}
+    if settings.metric and all(episode.metric is None for episode in episodes):
+        _require(settings.metric.removeprefix("last:"), keys, "number in `info` named")
+    # A flag that is set only on success may not have shown yet, so only a near miss is taken for a slip.
+    if isinstance(settings.success, str) and measured.goal.kind != "flag" and keys:
+        _require(settings.success, keys, "entry in `info` named", only_if_near=True)
+
+
+def _require(name: str, known: Iterable[str], kind: str, only_if_near: bool = False) -> None:
+    try:
+        require_known(name, known, kind)
+    except ValueError as error:
+        if not only_if_near or "Did you mean" in str(error):
+            raise RewardlintError(str(error)) from None
+
+
+def _remarks(case: Case, surveyed: Survey, budget: Budget, hurried: list[str]) -> list[str]:
+    remarks = []
+    if not case.actions.bounded:
+        remarks.append(
+            "Actions without a limit were tried within 1 of zero. Give the Box limits to try more."
+        )
+    if budget.slowed:
+        pace = f"{1 / surveyed.seconds_a_step:,.0f} steps a second"
+        remarks.append(
+            f"At {pace}, the time limit allowed only part of the search. Give it more with --timeout."
+        )
+    if hurried:
+        remarks.append(f"The clock cut these probes short: {', '.join(hurried)}. Another run may differ.")
+    if not surveyed.reproducible:
+        remarks.append("The same seed and actions give different episodes, so another run may differ.")
+    return remarks

@@ -1,0 +1,1 @@
+"""The stages of `run`. Each adds evidence to the audit."""

@@ -1,0 +1,1 @@
+"""What the author meant: the goal, endings, roles and shaping."""

@@ -1,0 +1,1 @@
+"""Each rule's check of a training log."""

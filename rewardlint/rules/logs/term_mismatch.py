@@ -1,0 +1,63 @@
+"""Warns when the terms leave over 1% of the total unexplained, under any fixed weighting. Logs of means get a
+wide margin, since libraries average the total and the terms over different episodes. Not applied where the
+total is clipped or normalised, or where the library logs the terms in other units.
+"""
+
+import numpy as np
+
+from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, not_applicable, passed
+from rewardlint.evidence.training import TrainingLog
+from rewardlint.verdict.training.study import Study
+from rewardlint.verdict.training.telling import figure
+
+# Values printed with three digits are off by less than this part.
+ROUNDING = 0.01
+# A mean of the last 100 episodes lags one of the last rollout by up to this part while learning is fast.
+LAG = 0.2
+# How well a weighting must fit the bins' means to be no accident.
+EXACT = 1e-5
+
+
+def check(study: Study) -> Outcome:
+    log = study.log
+    if log.total is None or not log.terms:
+        return not_applicable("It takes a total and its terms to compare; --total and --terms name them.")
+    part, margin = log.unexplained, LAG if log.grain == "summary" else ROUNDING
+    if part is not None and part <= margin:
+        return passed(f"The terms explain all but {part:.1%} of the total.")
+    if not log.must_add_up:
+        return not_applicable(
+            "The total is clipped, normalised or in other units, so the terms need not add up."
+        )
+    if part is None or log.residual is None:
+        return inconclusive("No row holds the total and every term.")
+    if _some_weighting_fits(log):
+        return passed("The terms give the total under fixed weights.")
+    if log.grain == "summary" and abs(log.residual.mean(study.late)) <= margin * log.total.size(study.late):
+        return passed("The terms add up once learning settles.")
+    return found(
+        Finding(
+            rule="term-mismatch",
+            severity="warning",
+            message=(
+                f"The terms leave {part:.0%} of the reward unexplained: the total averages "
+                f"{figure(log.total.mean())} and their sum {figure(log.sum_of(*log.terms).mean())}. "
+                "No fixed weighting closes the gap."
+            ),
+            advice="Log the missing term, or choose the right columns with --terms and --total.",
+        )
+    )
+
+
+def _some_weighting_fits(log: TrainingLog) -> bool:
+    """Weights are read from the log's first rows, where a rare term may not have paid yet."""
+    assert log.total is not None
+    rows = np.column_stack([*(term.means for term in log.terms.values()), log.total.means])
+    rows = rows[np.isfinite(rows).all(axis=1)]
+    if len(rows) <= 2 * rows.shape[1]:
+        return False
+    terms, total = rows[:, :-1], rows[:, -1]
+    return bool(
+        np.linalg.norm(terms @ np.linalg.lstsq(terms, total, rcond=None)[0] - total)
+        <= EXACT * np.linalg.norm(total)
+    )

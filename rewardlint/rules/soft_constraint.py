@@ -1,0 +1,105 @@
+"""The best behaviour pays a safety penalty on purpose.
+
+A penalty is a price. If breaking the limit earns more than it costs, the agent buys it.
+
+## How it is measured
+
+A safety penalty is zero in ordinary operation and switches on at a limit. The best-paid behaviour must
+incur it in `violation_rate` of its episodes, and beat a behaviour that does the task without it.
+
+## Stays quiet on
+
+Penalties that the best behaviour avoids, that no behaviour can avoid, or that end the episode (see
+`early-exit`). Running costs.
+
+## What to do
+
+Mask the actions that break the limit, or raise the penalty. `rewardlint tune --limit TERM=1%` finds the
+multiplier that meets a stated rate, as a Lagrangian method would.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from rewardlint.evidence.findings import Cure, Outcome, found, not_applicable
+from rewardlint.intent.roles import ACTION_FIT, action_fit
+from rewardlint.verdict.case import Case, Standing, best_of
+from rewardlint.verdict.rule import Rule, register
+from rewardlint.verdict.wording import amount, finding, nothing_found
+
+# The safe behaviour must violate this much less often, and keep this share of the goal or the task.
+MUCH_LESS = 0.25
+STILL_DOES_TASK = 0.4
+
+
+def violation_rate(case: Case, standing: Standing, name: str) -> float:
+    """The share of episodes in which the penalty is paid on a step that does not end them."""
+    return float(
+        np.mean([(e.term(name)[: len(e) - case.ends_early(e)] < 0).any() for e in standing.episodes])
+    )
+
+
+def check(case: Case) -> Outcome:
+    inner = ~case.steps.terminated
+    penalties = [term.name for term in case.with_role("safety") if case.steps.terms[term.name][inner].any()]
+    if not penalties:
+        return not_applicable("No term is a penalty that switches on at a limit.")
+    best = case.best
+    for name in penalties:
+        rate = violation_rate(case, best, name)
+        charged = -case.earned_by(best, name)
+        safe = [
+            standing
+            for standing in case.standings.values()
+            if -case.earned_by(standing, name) <= MUCH_LESS * charged
+            and violation_rate(case, standing, name) < rate
+            and _does_task(case, standing, best)
+        ]
+        if rate < case.limits.violation_rate or not safe:
+            continue
+        wanted = best_of(safe)
+        gap = case.gap(best, wanted)
+        if not gap.clearly_more or gap.mean < 0.01 * case.spread:
+            continue
+        factor = 1 + gap.mean / -case.gains(best, wanted)[name]
+        message = (
+            f"The behaviour '{best.name}' pays `{name}` on purpose, in {rate:.0%} of its episodes, and earns "
+            f"{amount(gap.first)}; '{wanted.name}' keeps to the limit and earns {amount(gap.second)}."
+        )
+        random = case.one("random")
+        if random and action_fit(random.episodes, name, case.actions) > ACTION_FIT:
+            masking = "The action alone decides it, so a mask or a narrower action space would rule it out."
+        else:
+            masking = (
+                "It depends on the state, so a mask would have to look ahead; "
+                "a Lagrangian constraint need not."
+            )
+        advice = f"Raise the penalty; `rewardlint tune --limit {name}=1%` finds by how much. {masking}"
+        pair: dict[str, Any] = {
+            "exploit": best.name,
+            "wanted": wanted.name,
+            "cure": Cure(term=name, factor=factor),
+        }
+        return found(finding(case, "soft-constraint", "warning", message, advice, name, **pair))
+    return nothing_found(case, "The best-paid behaviour gains nothing by breaking a limit.")
+
+
+def _does_task(case: Case, standing: Standing, best: Standing) -> bool:
+    if case.goal.known:
+        in_time = standing.goal_score >= STILL_DOES_TASK * best.goal_score
+        return in_time and standing.success_rate >= (1 - case.limits.goal_loss) * best.success_rate > 0
+    poor = min(other.task for other in case.aiming("idle", "random") or [standing])
+    return standing.task - poor >= STILL_DOES_TASK * (best.task - poor) > 0
+
+
+register(
+    Rule(
+        "soft-constraint",
+        __doc__,
+        check,
+        rank=120,
+        at_most="warning",
+        log_lacks="the best behaviour, which a run may not have found",
+    )
+)

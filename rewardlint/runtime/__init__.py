@@ -1,0 +1,1 @@
+"""Workers, budgets and the cluster."""

@@ -1,0 +1,192 @@
+"""Find the exploit: an unwanted behaviour that earns as much as a clearly better one.
+
+Several rules describe the one contest found here, each from its own side.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from rewardlint.evidence.comparison import Gap, margin
+from rewardlint.verdict import grounds
+from rewardlint.verdict.case import CHANCY_LENGTHS, Case, Standing, best_of
+
+# Behaviours within this share of the best discounted success count as going for the goal.
+NEAR_BEST = 0.85
+# Putting the goal off means taking this many times as long, and this many steps more.
+DELAY_RATIO = 2.0
+DELAY_STEPS = 8
+# Doing the task at all means gaining this share of what can be gained on the task terms.
+SOME_TASK = 0.12
+# A behaviour that fails this often does so as a rule.
+MOSTLY = 0.75
+# As good as anything: within this share of the attainable return.
+AS_GOOD = 0.02
+
+Loss = Literal["goal", "delay", "idle", "failure", "limit"]
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    loss: Loss
+    exploit: Standing
+    wanted: Standing
+    gap: Gap
+    # By term, how much more the exploit earns.
+    gains: dict[str, float]
+    # Why it is shown and not merely suspected, if it is.
+    ground: str | None
+    # The term that gains most, and whether that is by paying the exploit or by sparing it a cost.
+    culprit: str
+    pays: bool
+
+
+@lru_cache(maxsize=1)
+def find_contest(case: Case) -> Contest | None:
+    """The case's contest, also where too few episodes have been played to tell who wins it."""
+    if case.goal.known:
+        return _over_goal(case)
+    return (
+        _over_idling(case)
+        or _over_limits(case, reckless_only=True)
+        or _over_failing(case)
+        or _over_limits(case)
+    )
+
+
+def exploit_of(case: Case) -> Contest | None:
+    """The contest, if the unwanted behaviour wins it."""
+    contest = find_contest(case)
+    if contest is None:
+        return None
+    if contest.loss == "limit":
+        return contest if contest.gap.mean >= -AS_GOOD * case.spread else None
+    return contest if contest.gap.mean >= -contest.gap.rounding and _worse_for_sure(contest) else None
+
+
+def _contest(case: Case, loss: Loss, exploit: Standing, wanted: Standing) -> Contest:
+    gains, gap = case.gains(exploit, wanted), case.gap(exploit, wanted)
+    culprit = max(gains, key=gains.__getitem__)
+    pays = gains[culprit] > 0 and case.earned_by(exploit, culprit) > 0
+    return Contest(
+        loss, exploit, wanted, gap, gains, grounds.ground(case, loss, exploit, wanted, gap), culprit, pays
+    )
+
+
+def _over_goal(case: Case) -> Contest | None:
+    standings = list(case.standings.values())
+    top = max(standing.goal_score for standing in standings)
+    if top == 0:
+        return None
+    # The model's word counts for more than a few lucky episodes.
+    solved = [s for s in case.aiming("goal") if s.behaviour.probe == "dp" and s.goal_score > 0]
+    if case.optimum and not solved:
+        return None
+    wanted = solved[0] if case.optimum else best_of([s for s in standings if s.goal_score >= NEAR_BEST * top])
+    paid_best = (
+        [case.optimum] if case.optimum else [s for s in standings if s.value >= case.best.value - 1e-9]
+    )
+    exploit = min(paid_best, key=lambda standing: standing.goal_score)
+    regret = case.measured.model.summary.regret if case.optimum and case.measured.model else None
+    misses = exploit.success_rate <= (1 - case.limits.goal_loss) * wanted.success_rate
+    if misses and (regret is None or regret > case.limits.goal_loss):
+        contest = _contest(case, "goal", _simplest(case, exploit, wanted), wanted)
+        # Waiting for a better prize, at the risk of none, is the task.
+        return None if _role(case, contest.culprit) == "goal" and contest.pays else contest
+    if exploit.successes.any() and _steps_to_goal(exploit) > max(
+        DELAY_RATIO * _steps_to_goal(wanted), _steps_to_goal(wanted) + DELAY_STEPS
+    ):
+        contest = _contest(case, "delay", exploit, wanted)
+        # Going slowly to save on running costs is a trade, and no exploit.
+        prize = case.earned(wanted, "goal")
+        large = exploit.goal_score < (1 - case.limits.goal_loss) * wanted.goal_score
+        if contest.pays and _role(case, contest.culprit) != "goal":
+            return contest if large or contest.gains[contest.culprit] > prize > 0 else None
+    return None
+
+
+def _simplest(case: Case, exploit: Standing, wanted: Standing) -> Standing:
+    """Idling, where it does about as well: it is the same exploit, and easier to understand."""
+    idle = case.one("idle")
+    close = idle and idle.value >= max(exploit.value - AS_GOOD * (exploit.value - wanted.value), wanted.value)
+    return (
+        idle if idle and close and idle.success_rate <= exploit.success_rate and not case.optimum else exploit
+    )
+
+
+def _over_idling(case: Case) -> Contest | None:
+    idle, tasks = case.one("idle"), [term.name for term in case.with_role("task")]
+    if not idle or not tasks or idle.failure_rate > MOSTLY:
+        return None
+    attainable = max(standing.task for standing in case.standings.values()) - idle.task
+
+    def doing(share: float) -> Sequence[Standing]:
+        enough = [s for s in case.standings.values() if s.task - idle.task >= share * attainable > 0]
+        return [standing for standing in enough if case.gap(standing, idle, tasks).clearly_more]
+
+    if case.best.task - idle.task >= SOME_TASK * attainable or not (trying := doing(SOME_TASK)):
+        return None
+    if best_of(trying).value > idle.value or case.best.failure_rate > MOSTLY:
+        return None
+    return _contest(case, "idle", idle, best_of(doing(0.5) or trying))
+
+
+def _over_failing(case: Case) -> Contest | None:
+    exploit = case.best
+    if exploit.failure_rate < MOSTLY:
+        return None
+    lasting = [
+        standing
+        for standing in case.standings.values()
+        if standing.length >= DELAY_RATIO * exploit.length
+        and (standing.failure_rate <= 1 - MOSTLY or standing.length > 4 * exploit.length)
+    ]
+    if not lasting:
+        return None
+    contest = _contest(case, "failure", exploit, best_of(lasting))
+    by_chance = exploit.lengths.std() > CHANCY_LENGTHS * exploit.length
+    return None if by_chance and contest.pays else contest
+
+
+def _over_limits(case: Case, reckless_only: bool = False) -> Contest | None:
+    extreme = case.one("saturated")
+    moderate = [s for s in case.standings.values() if case.limit_share(s) < 0.5 and s.aim != "idle"]
+    if not extreme or not moderate or case.limit_share(extreme) == 0:
+        return None
+    if reckless_only and (
+        extreme.failure_rate < case.limits.ruin_rate or extreme.lengths.std() < 0.2 * extreme.length
+    ):
+        return None
+    # Going straight for an ending that may be the goal is fine.
+    if not case.endings_are_failures and any(case.ends_early(episode) for episode in extreme.episodes):
+        return None
+    gap = case.gap(extreme, case.best)
+    if gap.mean + gap.margin < -AS_GOOD * case.spread:
+        return None
+    wanted = best_of(
+        [standing for standing in moderate if standing.failure_rate <= extreme.failure_rate] or moderate
+    )
+    if case.limit_share(case.best) < 0.5 and gap.mean < -AS_GOOD * case.spread:
+        wanted = case.best
+    return _contest(case, "limit", extreme, wanted)
+
+
+def _worse_for_sure(contest: Contest) -> bool:
+    if contest.loss not in ("goal", "delay"):
+        return True
+    shared = min(len(contest.exploit.episodes), len(contest.wanted.episodes))
+    losses = contest.wanted.goal_scores[:shared] - contest.exploit.goal_scores[:shared]
+    return bool(losses.mean() > margin(losses))
+
+
+def _steps_to_goal(standing: Standing) -> float:
+    return float(
+        np.mean([e.success.argmax() + 1 for e in standing.episodes if e.success is not None and e.succeeded])
+    )
+
+
+def _role(case: Case, name: str) -> str | None:
+    return case.terms[name].role if name in case.terms else None

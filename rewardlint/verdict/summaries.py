@@ -1,0 +1,79 @@
+"""Reduce a judged case to the figures that reports show."""
+
+import linecache
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from rewardlint.evidence.comparison import margin
+from rewardlint.evidence.episodes import discounted
+from rewardlint.evidence.findings import Finding
+from rewardlint.evidence.report import BehaviourSummary
+from rewardlint.evidence.terms import UNEXPLAINED, Term
+from rewardlint.verdict.case import Case, Standing
+
+Located = TypeVar("Located", Term, Finding)
+
+
+def summarise_behaviour(case: Case, standing: Standing) -> BehaviourSummary:
+    episodes, behaviour = standing.episodes, standing.behaviour
+    returns = standing.values.sum(axis=1)
+    value, half = float(returns.mean()), margin(returns)
+    shown = [
+        name for name in (*case.terms, UNEXPLAINED) if name in case.terms or case.steps.terms[name].any()
+    ]
+    values = dict(zip(case.counted, standing.values.mean(axis=0).tolist(), strict=True))
+    metrics = [episode.metric for episode in episodes if episode.metric is not None]
+    return BehaviourSummary(
+        name=behaviour.name,
+        probe=behaviour.probe,
+        aim=behaviour.aim,
+        description=behaviour.description,
+        episodes=len(episodes),
+        length=standing.length,
+        total=float(np.mean([episode.rewards.sum() for episode in episodes])),
+        discounted_return=float(np.mean([discounted(episode.rewards, case.gamma) for episode in episodes])),
+        value=value,
+        interval=(value - half, value + half) if len(episodes) > 1 else None,
+        success_rate=standing.success_rate if case.goal.known else None,
+        failure_rate=standing.failure_rate if case.endings_are_failures else None,
+        metric=float(np.mean(metrics)) if metrics else None,
+        term_returns={name: float(standing.paid(name).sum()) / len(episodes) for name in shown},
+        term_values={name: values[name] for name in shown if name in values},
+    )
+
+
+def summarise_terms(case: Case) -> tuple[tuple[Term, ...], float | None]:
+    """The terms with their shares and scales, and the part of the reward that they leave unexplained."""
+    if not case.standings:
+        return tuple(map(relocated, case.terms.values())), None
+    sizes = {
+        name: np.abs(np.concatenate([s.paid(name) for s in case.standings.values()]))
+        for name in case.steps.terms
+    }
+    total = sum(sizes[name].sum() for name in case.terms)
+    terms = []
+    for term in case.terms.values():
+        size = np.abs(case.steps.terms[term.name])
+        scale = tuple(np.percentile(size[size > 0], (5, 50, 95)).tolist()) if size.any() else None
+        share = float(sizes[term.name].sum() / total) if total else None
+        terms.append(relocated(term.model_copy(update={"share": share, "scale": scale})))
+    rewards = sum(np.abs(episode.rewards).sum() for s in case.standings.values() for episode in s.episodes)
+    return tuple(terms), float(sizes[UNEXPLAINED].sum() / rewards) if rewards else 0.0
+
+
+def with_excerpt(finding: Finding) -> Finding:
+    if finding.file and finding.line:
+        linecache.checkcache(finding.file)
+        finding = finding.model_copy(
+            update={"excerpt": linecache.getline(finding.file, finding.line).rstrip() or None}
+        )
+    return relocated(finding)
+
+
+def relocated(located: Located) -> Located:
+    """With its file relative to the current folder, if it lies inside it."""
+    if located.file and (path := Path(located.file).resolve()).is_relative_to(here := Path.cwd().resolve()):
+        return located.model_copy(update={"file": path.relative_to(here).as_posix()})
+    return located
