@@ -6,6 +6,7 @@ from functools import partial
 
 from rewardlint.commands.stages import witnesses
 from rewardlint.commands.stages.audit import Audit, Progress
+from rewardlint.commands.stages.describe import describe
 from rewardlint.commands.stages.search import investigate
 from rewardlint.config.settings import Settings, require_known
 from rewardlint.envs.target import Recipe, Target, portable, target_name
@@ -13,7 +14,6 @@ from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.findings import Finding, Verdict
 from rewardlint.evidence.measurements import Measurements
 from rewardlint.evidence.report import Attachments, Result
-from rewardlint.probes.frames import strips
 from rewardlint.probes.lab import Bench
 from rewardlint.probes.survey import Survey, survey
 from rewardlint.runtime.budget import SECONDS, Budget, plan_budget
@@ -88,11 +88,7 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
         )
         # A renderer that crashes its process costs only the pictures.
         problems = (*scheduler.problems, *judgement.problems)
-        shown = {name for f in findings if f.severity != "note" for name in (f.exploit, f.wanted) if name}
-        filmed = {name: case.standings[name].episodes[0] for name in sorted(shown & case.standings.keys())}
-        frames = (
-            scheduler.run("frames", strips, filmed, time_share=0.3) if filmed and surveyed.renders else None
-        )
+        described = describe(audit, case, findings)
 
     failed = {rule for f in findings if f.severity != "note" for rule in (f.rule, *f.symptoms)}
     rules: dict[str, Verdict] = {
@@ -118,7 +114,8 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
         rules=rules,
         reasons={rule: o.reason for rule, o in judgement.outcomes.items() if o.reason and rule not in failed},
         findings=tuple(findings),
-        attachments=Attachments(case.measured.behaviours, frames or {}, files),
+        conduct=described.conduct,
+        attachments=Attachments(case.measured.behaviours, described.frames, files, described.scenes),
     )
 
 

@@ -18,7 +18,8 @@ from rewardlint.probes.tables import read_table
 from rewardlint.runtime.budget import FACTORS, SECONDS
 from rewardlint.runtime.executors import open_executor
 from rewardlint.runtime.scheduler import Scheduler
-from rewardlint.search.dp import SWEEP, build_model, label
+from rewardlint.search.dp import SWEEP, build_model
+from rewardlint.search.state_map import label
 
 __all__ = ["Solved", "solve_target"]
 

@@ -3,12 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, SkipValidation
+from pydantic import Field, SkipValidation, ValidationInfo, field_validator
 
 from rewardlint.evidence.base import Record
-from rewardlint.evidence.episodes import Aim, Behaviour, Probe
+from rewardlint.evidence.conduct import Conduct, Scene
+from rewardlint.evidence.episodes import Behaviour, Probe
 from rewardlint.evidence.findings import Finding, Verdict
 from rewardlint.evidence.terms import Term
+
+TargetVerdict = Literal["passed", "failed", "undecided", "incomplete"]
+# Of several targets, the one that comes first here sets the exit status.
+EXIT_STATUS: dict[TargetVerdict, int] = {"incomplete": 2, "failed": 1, "undecided": 3, "passed": 0}
 
 
 class BehaviourSummary(Record):
@@ -16,7 +21,8 @@ class BehaviourSummary(Record):
 
     name: str
     probe: Probe
-    aim: Aim
+    # Any text, so that a report opens whichever aims the version that wrote it had.
+    aim: str
     description: str = ""
     episodes: int
     length: float
@@ -92,6 +98,8 @@ class Attachments:
     frames: dict[str, tuple[bytes, ...]] = field(default_factory=dict)
     # By path relative to the output folder: the text of each witness file.
     witnesses: dict[str, str] = field(default_factory=dict)
+    # By the names of the behaviours in it.
+    scenes: dict[tuple[str, ...], Scene] = field(default_factory=dict)
 
 
 class Undecided(Record):
@@ -110,6 +118,8 @@ class Result(Record):
     """Everything about one target, or one set of logs."""
 
     target: str
+    # The report that holds it fills this in, since it depends on the report's `fail_on`.
+    verdict: TargetVerdict | None = None
     kind: Literal["run", "review"] = "run"
     # Why the job could not be done, or not all of it. It makes the exit status 2.
     problems: tuple[str, ...] = ()
@@ -119,6 +129,7 @@ class Result(Record):
     env_steps: int | None = None
     seconds: float | None = None
     command: str = ""
+    conduct: Conduct | None = None
     # The reward in plain English, and what was assumed about the goal.
     reading: str = ""
     goal: str = ""
@@ -155,9 +166,16 @@ class ReportData(Record):
     replaced_baseline: bool = False
     results: tuple[Result, ...]
 
+    @field_validator("results")
+    @classmethod
+    def _with_verdicts(cls, results: tuple[Result, ...], info: ValidationInfo) -> tuple[Result, ...]:
+        fail_on = info.data.get("fail_on", "error")
+        return tuple(each.model_copy(update={"verdict": verdict_of(each, fail_on)}) for each in results)
+
     @property
     def exit_status(self) -> int:
-        return max((exit_status(result, self.fail_on) for result in self.results), default=0)
+        statuses = {exit_status(result, self.fail_on) for result in self.results}
+        return next((status for status in EXIT_STATUS.values() if status in statuses), 0)
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True)
@@ -168,9 +186,15 @@ def failing_findings(result: Result, fail_on: FailOn) -> list[Finding]:
     return [finding for finding in result.findings if finding.severity in failing and not finding.known]
 
 
-def exit_status(result: Result, fail_on: FailOn) -> int:
-    """0 passed, 1 fails the gate, 2 could not do the job."""
+def verdict_of(result: Result, fail_on: FailOn) -> TargetVerdict:
     if result.problems:
-        return 2
-    undecided = fail_on == "inconclusive" and "inconclusive" in result.rules.values()
-    return int(undecided or bool(failing_findings(result, fail_on)))
+        return "incomplete"
+    if failing_findings(result, fail_on) or (fail_on == "inconclusive" and fail_on in result.rules.values()):
+        return "failed"
+    return "undecided" if result.undecided else "passed"
+
+
+def exit_status(result: Result, fail_on: FailOn) -> int:
+    verdict = verdict_of(result, fail_on)
+    accepted = verdict == "undecided" and result.undecided is not None and result.undecided.accepted
+    return 0 if accepted else EXIT_STATUS[verdict]

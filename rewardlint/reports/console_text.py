@@ -18,6 +18,7 @@ STYLES = {
     "exploit": "red",
     "warning": "bold yellow",
     "inconclusive": "bold yellow",
+    "undecided": "bold yellow",
     "note": "bold cyan",
     "passed": "bold green",
     "wanted": "green",

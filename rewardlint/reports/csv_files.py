@@ -30,8 +30,14 @@ EPISODES = (
     "return", "discounted_return",
 )  # fmt: skip
 TRAINING = ("target", "run", "axis", "step", "total", "success", "length")
-BEHAVIOUR_SUMMARY = ("target", "behaviour", "probe", "term", "role", "return", "value", "share")
-TRAINING_SUMMARY = ("target", "run", "term", *(f"{at}_{what}" for what in ("mean", "share") for at in STAGES))
+BEHAVIOUR_SUMMARY = ("target", "behaviour", "probe", "term", "role", "return", "value", "share", "verdict")
+TRAINING_SUMMARY = (
+    "target",
+    "run",
+    "term",
+    *(f"{at}_{what}" for what in ("mean", "share") for at in STAGES),
+    "verdict",
+)
 HEADERS = (STEPS, EPISODES, TRAINING, BEHAVIOUR_SUMMARY, TRAINING_SUMMARY)
 
 Cell = str | float | None
@@ -80,7 +86,15 @@ def behaviour_summary_rows(result: Result) -> Iterator[Row]:
         for name in names:
             paid = behaviour.term_returns.get(name, 0.0)
             figures = paid, behaviour.term_values.get(name, 0.0), abs(paid) / whole if whole else None
-            yield result.target, behaviour.name, behaviour.probe, name, roles.get(name), *figures
+            yield (
+                result.target,
+                behaviour.name,
+                behaviour.probe,
+                name,
+                roles.get(name),
+                *figures,
+                result.verdict,
+            )
 
 
 def episode_rows(result: Result, names: Sequence[str]) -> Iterator[Row]:
@@ -139,6 +153,7 @@ def training_summary_rows(result: Result) -> Iterator[Row]:
                 name,
                 *by_stage(means),
                 *by_stage(run.shares.get(name, ())),
+                result.verdict,
             )
 
 

@@ -8,7 +8,8 @@ from rich.text import Text
 
 from rewardlint.evidence.base import Record
 from rewardlint.evidence.findings import SEVERITY_RANK, Finding
-from rewardlint.evidence.report import BehaviourSummary, ReportData, Result
+from rewardlint.evidence.numbers import counted, number, percent
+from rewardlint.evidence.report import BehaviourSummary, ReportData, Result, TargetVerdict
 from rewardlint.reports.console_text import (
     STYLES,
     new_table,
@@ -17,9 +18,10 @@ from rewardlint.reports.console_text import (
     print_indented,
     print_paragraph,
     prose,
+    status,
 )
 from rewardlint.reports.ranking import ranked_behaviours
-from rewardlint.reports.wording import counted, number, percent, place
+from rewardlint.reports.wording import place, related_line
 
 # Shares move by about this much from one seed to the next.
 SHARE_NOISE = 0.01
@@ -46,6 +48,9 @@ class Flip(Record):
 
 class TargetDifference(Record):
     target: str
+    # None in the report that does not hold the target.
+    old_verdict: TargetVerdict | None = None
+    new_verdict: TargetVerdict | None = None
     # Why the two are not like for like.
     cautions: tuple[str, ...] = ()
     # Absent before, or less severe.
@@ -99,6 +104,8 @@ def compare_results(old: Result, new: Result) -> TargetDifference:
     both_ran = bool(old.rules and new.rules)
     return TargetDifference(
         target=new.target if old.target == new.target else f"{old.target} -> {new.target}",
+        old_verdict=old.verdict,
+        new_verdict=new.verdict,
         cautions=cautions(old, new),
         new=tuple(finding for finding in new.findings if is_new(finding)),
         kept=tuple(finding for finding in new.findings if not is_new(finding)),
@@ -116,6 +123,8 @@ def cautions(old: Result, new: Result) -> tuple[str, ...]:
         for age, result in (("old", old), ("new", new))
         for problem in result.problems
     ]
+    if new.undecided:
+        found.append(f"The new report is undecided. {new.undecided.reason}")
     if old.gamma is not None and new.gamma is not None and old.gamma != new.gamma:
         found.append(f"Gamma went from {old.gamma:g} to {new.gamma:g}, which changes every value.")
     return tuple(found)
@@ -163,11 +172,13 @@ def clearly_above(upper: BehaviourSummary, lower: BehaviourSummary) -> bool:
 
 def print_difference(difference: Difference, console: Console) -> None:
     for target in difference.targets:
-        print_paragraph(console, plain(target.target, "bold"), indent=0)
+        old, new = (status(verdict or ABSENT) for verdict in (target.old_verdict, target.new_verdict))
+        change = ("still ", new) if old == new else ("was ", old, ", now ", new)
+        print_paragraph(console, Text.assemble(plain(target.target, "bold"), ": ", *change), indent=0)
         for caution in target.cautions:
             print_paragraph(console, prose(caution, "yellow"))
         print_findings(console, target)
-        print_changes(console, "Verdicts", "rule", target.verdicts)
+        print_changes(console, "Rules", "rule", target.verdicts)
         print_changes(console, "Shares of the reward", "term", target.shares)
         print_flips(console, target.flips)
         console.print()
@@ -190,7 +201,7 @@ def print_findings(console: Console, target: TargetDifference) -> None:
         for finding in findings:
             text = f"{finding.severity}[{finding.rule}] {place(finding.file, finding.line)}"
             if label == "new":
-                text += f"\n{finding.message}"
+                text = "\n".join([text, finding.message, *map(related_line, finding.related)])
             print_paragraph(console, prose(text), Text(f"{label:<13}", style))
 
 

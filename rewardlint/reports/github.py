@@ -1,22 +1,20 @@
 """GitHub Actions: annotations for standard output, and Markdown for the step summary."""
 
 import re
-from pathlib import Path
 
 from rewardlint.evidence.findings import Finding
-from rewardlint.evidence.report import FailOn, ReportData, Result
-from rewardlint.reports.anchors import anchor
+from rewardlint.evidence.numbers import number, percent
+from rewardlint.evidence.report import EXIT_STATUS, FailOn, ReportData, Result, exit_status, verdict_of
+from rewardlint.reports.anchors import anchor, anchored_text
 from rewardlint.reports.ranking import ranked_behaviours
 from rewardlint.reports.wording import (
     code_spans,
     finding_text,
-    number,
     open_rules,
-    percent,
     place,
     printable,
-    status_word,
     tally,
+    undecided_text,
     worst_first,
 )
 
@@ -37,15 +35,18 @@ def annotations(result: Result, fail_on: FailOn) -> list[str]:
         lines.append(
             command(
                 "notice" if finding.known else COMMANDS[finding.severity],
-                finding_text(finding),
-                file=Path(file).as_posix(),
+                anchored_text(finding),
+                file=file,
                 line=str(line),
                 title=f"{finding.rule} in {result.target}{' (in the baseline)' if finding.known else ''}",
             )
         )
+    if result.undecided:
+        level = "error" if exit_status(result, fail_on) == EXIT_STATUS["undecided"] else "notice"
+        lines.append(command(level, undecided_text(result.undecided), title=f"{result.target} is undecided"))
     # One annotation for them all, since GitHub shows only ten of each level for a step.
-    if undecided := open_rules(result):
-        text = "\n".join(f"{rule}: {reason}" for rule, reason in undecided.items())
+    if inconclusive := open_rules(result):
+        text = "\n".join(f"{rule}: {reason}" for rule, reason in inconclusive.items())
         level = "error" if fail_on == "inconclusive" else "notice"
         lines.append(command(level, text, title=f"Inconclusive rules in {result.target}"))
     return lines
@@ -60,7 +61,7 @@ def render_step_summary(report: ReportData) -> str:
     overview = table(
         ["Target", "Verdict", "Found"],
         [
-            [literal(result.target), f"**{status_word(result, report.fail_on)}**", tally(result)]
+            [literal(result.target), f"**{verdict_of(result, report.fail_on)}**", tally(result)]
             for result in report.results
         ],
     )
@@ -75,6 +76,7 @@ def section(result: Result) -> list[str]:
         f"**Goal:** {prose(result.goal)}" if result.goal else "",
         *(f"**Problem:** {prose(problem)}" for problem in result.problems),
         *map(describe, worst_first(result)),
+        f"**Undecided:** {prose(undecided_text(result.undecided))}" if result.undecided else "",
         "\n".join(f"- **inconclusive** {rule}: {prose(why)}" for rule, why in open_rules(result).items()),
         behaviour_table(result) if result.behaviours else "",
     ]

@@ -11,7 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 from pydantic_core import to_json
 
-from rewardlint.evidence.report import ReportData
+from rewardlint.evidence.numbers import counted, number, percent
+from rewardlint.evidence.report import ReportData, verdict_of
 from rewardlint.reports import ranking, training, wording
 from rewardlint.reports.csv_files import EPISODES_IN_STEPS, render_csv_files
 from rewardlint.reports.page.cargo import Cargo
@@ -63,8 +64,10 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=wording.number, percent=wording.percent, prose=prose, data=script_data)
+    environment.filters.update(number=number, percent=percent, prose=prose, data=script_data)
     environment.globals.update(
+        counted=counted,
+        verdict_of=verdict_of,
         wording=wording,
         ranking=ranking,
         training=training,

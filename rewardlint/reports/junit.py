@@ -3,8 +3,16 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rewardlint.evidence.findings import Finding
-from rewardlint.evidence.report import FailOn, ReportData, Result, failing_findings
-from rewardlint.reports.wording import finding_text, place, printable, rule_reason
+from rewardlint.evidence.report import (
+    EXIT_STATUS,
+    FailOn,
+    ReportData,
+    Result,
+    exit_status,
+    failing_findings,
+    verdict_of,
+)
+from rewardlint.reports.wording import finding_text, place, printable, rule_reason, undecided_text
 
 COUNTED_TAGS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -22,6 +30,13 @@ def render_junit(report: ReportData) -> str:
 def suite(result: Result, fail_on: FailOn) -> Element:
     target = printable(result.target)
     element = Element("testsuite", name=target, time=f"{result.seconds or 0:.3f}")
+    SubElement(
+        SubElement(element, "properties"), "property", name="verdict", value=verdict_of(result, fail_on)
+    )
+    if result.undecided:
+        case = SubElement(element, "testcase", classname=target, name="undecided")
+        tag = "failure" if exit_status(result, fail_on) == EXIT_STATUS["undecided"] else "skipped"
+        add_outcome(case, tag, undecided_text(result.undecided))
     if result.problems:
         case = SubElement(element, "testcase", classname=target, name=result.kind)
         add_outcome(case, "error", "\n\n".join(result.problems))

@@ -4,9 +4,9 @@ from itertools import accumulate
 
 from rich.console import Console
 
+from rewardlint.evidence.numbers import number
 from rewardlint.evidence.witness import Ledger, Replay
 from rewardlint.reports.console_text import new_table, plain, print_heading, print_indented, print_paragraph
-from rewardlint.reports.wording import number
 
 # A long episode shows this many steps from its start and from its end; --format json has them all.
 FIRST_STEPS, LAST_STEPS = 30, 6

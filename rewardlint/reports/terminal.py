@@ -6,18 +6,18 @@ from rich.console import Console
 from rich.text import Text
 
 from rewardlint.evidence.findings import Finding
-from rewardlint.evidence.report import ReportData, Result
+from rewardlint.evidence.report import ReportData, Result, Undecided, verdict_of
 from rewardlint.reports.console_text import STYLES, plain, print_heading, print_paragraph, prose, status
 from rewardlint.reports.ranking import VERDICT_ORDER
 from rewardlint.reports.terminal_tables import print_behaviours, print_runs, print_terms
 from rewardlint.reports.wording import (
+    acceptance,
     cure_sentence,
     place,
     replay_command,
     rules_by_reason,
     run_facts,
     status_tone,
-    status_word,
     tally,
     worst_first,
 )
@@ -32,7 +32,7 @@ def print_report(report: ReportData, console: Console, out: Path | None = None) 
             print_result(console, result, out)
             console.print()
         for result in report.results:
-            word = status_word(result, report.fail_on)
+            word = verdict_of(result, report.fail_on)
             label = Text(f"{word.capitalize()} ", STYLES[status_tone(result, report.fail_on)])
             print_paragraph(console, plain(f"{result.target}: {tally(result)}"), label, indent=0)
         if out is not None:
@@ -57,6 +57,9 @@ def print_result(console: Console, result: Result, out: Path | None) -> None:
     for finding in worst_first(result):
         console.print()
         print_finding(console, finding, out)
+    if result.undecided:
+        console.print()
+        print_undecided(console, result.undecided)
     print_behaviours(console, result)
     print_runs(console, result)
     print_terms(console, result)
@@ -67,16 +70,17 @@ def print_finding(console: Console, finding: Finding, out: Path | None) -> None:
     style = STYLES[finding.severity]
     title = plain(f"{finding.severity}[{finding.rule}]{' (in the baseline)' if finding.known else ''}", style)
     print_paragraph(console, Text.assemble(title, ": ", prose(finding.message)), indent=0)
-    margin = len(str(finding.line or 0))
+    margin = max(len(str(each.line or 0)) for each in (finding, *finding.related))
     if finding.file:
-        pointer = Text.assemble(
-            (f"{'':{margin}}--> ", GUTTER_STYLE), plain(place(finding.file, finding.line))
-        )
-        console.print(pointer, soft_wrap=True)
+        print_pointer(console, "-->", plain(place(finding.file, finding.line)), margin)
     if finding.excerpt:
-        print_excerpt(console, finding.excerpt, finding.line, style)
+        print_excerpt(console, finding.excerpt, finding.line, margin, style)
+    for related in finding.related:
+        print_pointer(console, ":::", prose(f"{place(related.file, related.line)}: {related.label}"), margin)
+        if related.excerpt:
+            print_excerpt(console, related.excerpt, related.line, margin)
     notes = {
-        "shown by": finding.ground,
+        "evidence": finding.ground,
         "explains": ", ".join(finding.symptoms),
         "help": finding.advice,
         "cure": cure_sentence(finding.cure) if finding.cure else "",
@@ -89,21 +93,33 @@ def print_finding(console: Console, finding: Finding, out: Path | None) -> None:
         console.print(Text(" " * (margin + 1)) + note_label("replay") + plain(command), soft_wrap=True)
 
 
+def print_undecided(console: Console, undecided: Undecided) -> None:
+    print_paragraph(console, Text.assemble(status("undecided"), ": ", prose(undecided.reason)), indent=0)
+    print_paragraph(console, prose(undecided.advice), note_label("help"))
+    print_paragraph(console, prose(acceptance(undecided)), note_label("gate"))
+
+
+def print_pointer(console: Console, arrow: str, where: Text, margin: int) -> None:
+    console.print(Text.assemble((f"{'':{margin}}{arrow} ", GUTTER_STYLE), where), soft_wrap=True)
+
+
 def note_label(label: str) -> Text:
     return Text.assemble(("= ", GUTTER_STYLE), (f"{label}: ", "bold"))
 
 
-def print_excerpt(console: Console, excerpt: str, line: int | None, style: str) -> None:
-    """The source line in a gutter, underlined."""
-    blank = Text(f"{'':{len(str(line or 0))}} |", GUTTER_STYLE)
+def print_excerpt(console: Console, excerpt: str, line: int | None, margin: int, style: str = "") -> None:
+    """The source line in a gutter. With a style, it is underlined."""
+    blank = Text(f"{'':{margin}} |", GUTTER_STYLE)
     pieces = plain(excerpt.strip()).wrap(console, max(console.width - blank.cell_len - 1, 20))
-    console.print(blank)
+    if style:
+        console.print(blank)
     for index, piece in enumerate(pieces):
         piece.rstrip()
-        gutter = Text(f"{line} |", GUTTER_STYLE) if line and index == 0 else blank
+        gutter = Text(f"{line:{margin}} |", GUTTER_STYLE) if line and index == 0 else blank
         console.print(Text.assemble(gutter, " ", piece), soft_wrap=True)
-    carets = "^" * max(piece.cell_len for piece in pieces)
-    console.print(Text.assemble(blank, " ", (carets, style)), soft_wrap=True)
+    if style:
+        carets = "^" * max(piece.cell_len for piece in pieces)
+        console.print(Text.assemble(blank, " ", (carets, style)), soft_wrap=True)
 
 
 def print_rules(console: Console, result: Result) -> None:

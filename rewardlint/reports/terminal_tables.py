@@ -6,6 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from rewardlint.evidence.numbers import counted, number, percent
 from rewardlint.evidence.report import BehaviourSummary, Result, TrainingRun
 from rewardlint.evidence.terms import Term
 from rewardlint.reports.console_text import (
@@ -28,7 +29,7 @@ from rewardlint.reports.ranking import (
     valued_terms,
 )
 from rewardlint.reports.training import STAGES, by_stage
-from rewardlint.reports.wording import ROUNDING, counted, number, percent, short_place
+from rewardlint.reports.wording import ROUNDING, short_place
 
 # A term's name is stacked over its column in lines of about this many characters.
 HEADER_WIDTH = 9

@@ -3,6 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
+from rewardlint.evidence.numbers import counted, number, percent
 from rewardlint.evidence.tuning import Tuning
 from rewardlint.reports.console_text import (
     INDENT,
@@ -14,7 +15,7 @@ from rewardlint.reports.console_text import (
     prose,
     status,
 )
-from rewardlint.reports.wording import counted, number, percent, place, short_place
+from rewardlint.reports.wording import place, short_place
 
 
 def print_tuning(tuning: Tuning, console: Console) -> None:

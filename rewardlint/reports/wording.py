@@ -1,15 +1,15 @@
-"""Phrases and figures that every format words alike."""
+"""Phrases that every format words alike."""
 
-import math
 import re
 import shlex
 from collections import Counter
 from pathlib import Path
 
+from rewardlint.evidence.base import Related
 from rewardlint.evidence.findings import SEVERITY_RANK, Cure, Finding, Verdict
-from rewardlint.evidence.report import FailOn, Result, exit_status
+from rewardlint.evidence.numbers import counted, number, rounded_down, rounded_up
+from rewardlint.evidence.report import FailOn, Result, Undecided, verdict_of
 
-UNKNOWN = "-"
 # Terms that leave less of the reward than this unexplained differ from it only by rounding.
 ROUNDING = 1e-6
 # The others are listed by name alone: a finding explains a failure, and a pass needs no excuse.
@@ -29,28 +29,6 @@ def code_spans(text: str) -> list[tuple[str, bool]]:
     return [(piece, index % 2 == 1) for index, piece in enumerate(BACKTICKED.split(text)) if piece]
 
 
-def number(value: float | None) -> str:
-    """Three significant digits, and whole numbers in full up to a million."""
-    if value is None or not math.isfinite(value):
-        return UNKNOWN
-    if 999.5 <= abs(value) < 1e6:
-        return f"{value:,.0f}"
-    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.3g}")
-
-
-def percent(part: float | None) -> str:
-    """Only exactly none reads 0%, and only exactly all reads 100%."""
-    if part is None or not math.isfinite(part):
-        return UNKNOWN
-    if 0 < part < 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= part < 1 - 1e-9 else f"{part:.0%}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def place(file: str | None, line: int | None) -> str:
     if file is None:
         return ""
@@ -67,16 +45,29 @@ def worst_first(result: Result) -> list[Finding]:
 
 
 def cure_sentence(cure: Cure) -> str:
-    factor = number(abs(cure.factor))
-    if cure.factor < 0:
-        change = f"`{cure.term}` has the opposite sign and more than {factor} times its present weight"
-    elif cure.factor == 0:
-        change = f"`{cure.term}` is removed"
-    elif cure.factor < 1:
-        change = f"`{cure.term}` is below {factor} of its present weight"
-    else:
-        change = f"`{cure.term}` is above {factor} times its present weight"
-    return f"This behaviour stops winning once {change}."
+    if cure.factor == 0:
+        return f"This behaviour stops winning once `{cure.term}` is removed."
+    side, limit = ("more", rounded_up) if cure.factor > 1 else ("less", rounded_down)
+    flipped = ", which flips its sign" if cure.factor < 0 else ""
+    return (
+        f"This behaviour stops winning once `{cure.term}` is multiplied by {side} than "
+        f"{number(limit(cure.factor))}{flipped}."
+    )
+
+
+def related_line(related: Related) -> str:
+    excerpt = f": `{related.excerpt.strip()}`" if related.excerpt else ""
+    return f"See also {related.label} at {place(related.file, related.line)}{excerpt}"
+
+
+def undecided_text(undecided: Undecided) -> str:
+    return " ".join(filter(None, [undecided.reason, undecided.advice, acceptance(undecided)]))
+
+
+def acceptance(undecided: Undecided) -> str:
+    if undecided.accepted:
+        return "It is accepted, by --allow-undecided or by the baseline."
+    return "To accept this, run with --allow-undecided."
 
 
 def replay_command(finding: Finding, out: Path | None) -> str:
@@ -92,6 +83,7 @@ def finding_text(finding: Finding) -> str:
         finding.message,
         finding.advice,
         cure_sentence(finding.cure) if finding.cure else "",
+        *map(related_line, finding.related),
         f"It also explains: {', '.join(finding.symptoms)}." if finding.symptoms else "",
     ]
     return printable("\n".join(filter(None, paragraphs)))
@@ -122,13 +114,9 @@ def rule_reason(result: Result, rule: str) -> str:
     return result.reasons.get(rule) or next(iter(own + causes), "")
 
 
-def status_word(result: Result, fail_on: FailOn) -> str:
-    return ("passed", "failed", "incomplete")[exit_status(result, fail_on)]
-
-
 def status_tone(result: Result, fail_on: FailOn) -> str:
     """A pass with something left open is not shown in the colour of a clean one."""
-    word = status_word(result, fail_on)
+    word = verdict_of(result, fail_on)
     has_doubts = open_rules(result) or any(finding.severity != "note" for finding in result.findings)
     return "warning" if word == "passed" and has_doubts else word
 
@@ -141,8 +129,10 @@ def tally(result: Result) -> str:
     if known := sum(finding.known for finding in result.findings):
         parts.append(f"{counted(known, 'finding')} in the baseline")
     parts = parts or ["no findings"]
-    if undecided := open_rules(result):
-        parts.append(f"{counted(len(undecided), 'rule')} inconclusive")
+    if inconclusive := open_rules(result):
+        parts.append(f"{counted(len(inconclusive), 'rule')} inconclusive")
+    if result.undecided and result.undecided.accepted:
+        parts.append("undecided is accepted")
     return ", ".join(parts)
 
 

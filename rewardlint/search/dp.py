@@ -1,6 +1,6 @@
 """Dynamic programming as a probe: build a model, solve it for several aims, and play each policy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from rewardlint.evidence.base import Floats
 from rewardlint.evidence.episodes import MAX_GAMMA, Aim
 from rewardlint.evidence.goal import Goal
 from rewardlint.evidence.measurements import HiddenVariable, ModelFacts
-from rewardlint.evidence.report import ModelSummary, StateValue
+from rewardlint.evidence.report import ModelSummary
 from rewardlint.evidence.terms import UNEXPLAINED, Term
 from rewardlint.mdp.cycles import best_cycle
 from rewardlint.mdp.solvers import Solution, evaluate, solve
@@ -19,13 +19,13 @@ from rewardlint.probes.explored import Explored, TablePolicy
 from rewardlint.probes.lab import Lab, Trial
 from rewardlint.probes.listing import list_states
 from rewardlint.probes.tables import read_table
+from rewardlint.search.state_map import state_values
 
 # Of each random transition. Policies are scored on real episodes, so the model need only be near.
 ENOUGH_SAMPLES = 100
 SWEEP = (0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
 # Larger models get no sweep over gamma and no search for cycles, which cost a dozen solves.
 MAX_SWEPT_STATES = 20_000
-MAX_SHOWN_STATES = 2_500
 # Among equally good policies, the optimum shown is the worst for the goal. This share of the largest
 # reward breaks such ties, and nothing else.
 TIE_BREAK = 1e-6
@@ -149,7 +149,7 @@ def solve_model(
         exact=explored.exact,
         state_count=len(np.unique(model.state)),
         start_value=shown.start_value,
-        states=state_values(explored, shown) if explored.origin != "cells" else (),
+        states=state_values(explored, shown, solver.success) if explored.origin != "cells" else (),
         sweep=tuple((gamma, solver.solve(model.reward, gamma).start_value) for gamma in SWEEP if small),
         regret=regret,
         flip_gamma=flip,
@@ -180,42 +180,3 @@ def _agrees(
         + 1e-4 * np.abs(explored.model.reward).max()
     )
     return bool(abs(misses.mean()) <= allowed)
-
-
-def label(vector: Floats) -> str:
-    return ",".join(f"{entry:g}" for entry in vector)
-
-
-def state_values(explored: Explored, solution: Solution) -> tuple[StateValue, ...]:
-    states = np.unique(explored.model.state)[:MAX_SHOWN_STATES].tolist()
-    cells = _grid_cells(explored, states)
-    return tuple(
-        StateValue(
-            label=label(explored.observations[state][:12]),
-            value=float(solution.values[state]),
-            action=label(explored.candidates[solution.policy[state]]),
-            cell=cells.get(state),
-        )
-        for state in states
-    )
-
-
-def _grid_cells(explored: Explored, states: list[int]) -> Mapping[int, tuple[int, int]]:
-    """Row and column of each state, if its observation is a position or the number of a cell."""
-    seen = explored.observations[states]
-    if len(np.unique(seen, axis=0)) < len(states):
-        return {}
-    seen = seen[:, np.ptp(seen, axis=0) > 0]
-    if seen.shape[1] == 2:
-        rows, columns = (np.unique(column, return_inverse=True)[1].tolist() for column in seen.T)
-        return dict(zip(states, zip(rows, columns, strict=True), strict=True))
-    if seen.shape[1] == 1 and (seen == seen.round()).all():
-        model, numbers = explored.model, explored.observations.max(axis=1).astype(int)
-        jumps, counts = np.unique(
-            np.abs(numbers[model.next_state] - numbers[model.state]), return_counts=True
-        )
-        # On a grid, nearly every move goes to the next number or a whole row further.
-        width = int(jumps[np.where(jumps > 1, counts, 0).argmax()])
-        if width > 1 and counts[np.isin(jumps, (0, 1, width))].sum() > 0.75 * counts.sum():
-            return {state: divmod(int(numbers[state]), width) for state in states}
-    return {}

@@ -1,4 +1,4 @@
-"""Which findings count: selected rules, ignores and the baseline."""
+"""What counts at the gate: selected rules, ignores, the baseline, and whether undecided will do."""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -15,6 +15,7 @@ def applies_to(ignore: Ignore, target: str) -> bool:
 
 def apply_ignores(result: Result, settings: Settings) -> tuple[Result, set[Ignore]]:
     """The result without what is unselected or ignored, and the ignores that made a difference."""
+    result = _accepted(result) if settings.allow_undecided else result
     sieve = _Sieve(settings, result.target)
     findings = [kept for finding in result.findings if (kept := sieve.sift(finding))]
     for rule, verdict in result.rules.items():
@@ -94,7 +95,10 @@ def report_unused(result: Result, unused: Sequence[Ignore]) -> Result:
 
 
 def mark_known(result: Result, baseline: ReportData, only_known: bool = False) -> Result:
-    """Mark the findings that the baseline holds at the same severity or worse, on whatever line."""
+    """Mark the findings that the baseline holds at the same severity or worse, on whatever line.
+
+    A target that was undecided in the baseline may stay so.
+    """
     earlier = [each for each in baseline.results if each.target == result.target]
     if not earlier and result.kind == "review":
         # Each training run logs to a new place.
@@ -103,6 +107,8 @@ def mark_known(result: Result, baseline: ReportData, only_known: bool = False) -
         remark = "The baseline does not hold this target, so every finding is new."
         return result.model_copy(update={"remarks": (*result.remarks, remark)})
 
+    if any(each.undecided and (each.undecided.accepted or not only_known) for each in earlier):
+        result = _accepted(result)
     unmatched = [finding for each in earlier for finding in each.findings if finding.known or not only_known]
     unmatched.sort(key=lambda finding: SEVERITY_RANK[finding.severity])
     findings = []
@@ -112,6 +118,12 @@ def mark_known(result: Result, baseline: ReportData, only_known: bool = False) -
             unmatched.remove(match)
         findings.append(finding.model_copy(update={"known": match is not None}))
     return result.model_copy(update={"findings": tuple(findings)})
+
+
+def _accepted(result: Result) -> Result:
+    if result.undecided is None:
+        return result
+    return result.model_copy(update={"undecided": result.undecided.model_copy(update={"accepted": True})})
 
 
 def _covers(old: Finding, new: Finding) -> bool:

@@ -5,12 +5,11 @@ from typing import Any
 from rewardlint.evidence.base import Location
 from rewardlint.evidence.claims import Claim
 from rewardlint.evidence.findings import Cure, Finding, Outcome, Severity, inconclusive, passed
+from rewardlint.evidence.numbers import number
 from rewardlint.verdict.case import Case, Standing
 from rewardlint.verdict.contest import Contest
 
-
-def amount(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"
+amount = number
 
 
 def finding(

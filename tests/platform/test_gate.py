@@ -5,7 +5,7 @@ import pytest
 from rewardlint.commands.suite import gated_report
 from rewardlint.config.settings import Settings
 from rewardlint.evidence.findings import Finding
-from rewardlint.evidence.report import ReportData, Result
+from rewardlint.evidence.report import ReportData, Result, Undecided
 
 LOOP = Finding(rule="reward-loop", severity="error", message="It loops.", terms=("closer",), line=47)
 EXPLAINING = LOOP.model_copy(update={"symptoms": ("do-nothing", "goal-mismatch")})
@@ -97,9 +97,9 @@ def test_an_ignore_that_had_no_chance_is_not_unused():
 
 
 def test_an_ignored_rule_may_be_inconclusive():
-    undecided = result(**{"do-nothing": "inconclusive"})
-    assert gate(undecided, fail_on="inconclusive").exit_status == 1
-    assert gate(undecided, fail_on="inconclusive", ignore="do-nothing").exit_status == 0
+    untested = result(**{"do-nothing": "inconclusive"})
+    assert gate(untested, fail_on="inconclusive").exit_status == 1
+    assert gate(untested, fail_on="inconclusive", ignore="do-nothing").exit_status == 0
 
 
 @pytest.mark.parametrize(
@@ -130,3 +130,34 @@ def test_a_report_saved_over_its_baseline_does_not_launder_a_new_finding():
     for _ in range(2):
         report = gate(now, old=report, **paths)
         assert [finding.known for finding in report.results[0].findings] == [True, False]
+
+
+def undecided(*findings, **keys):
+    doubt = Undecided(reason="Nothing reached the goal.", advice="Give a policy.")
+    return result(*findings, **keys).model_copy(update={"undecided": doubt})
+
+
+def test_incomplete_outranks_failed_which_outranks_undecided():
+    results = [result(), undecided(), undecided(LOOP), Result(target="b:Env", problems=("It is gone.",))]
+    assert [gate(*results[:count]).exit_status for count in (1, 2, 3, 4)] == [0, 3, 1, 2]
+    assert [each.verdict for each in gate(*results).results] == [
+        "passed",
+        "undecided",
+        "failed",
+        "incomplete",
+    ]
+
+
+def test_an_option_or_an_undecided_baseline_accepts_undecided():
+    for report in (gate(undecided(), allow_undecided=True), gate(undecided(), old=gate(undecided()))):
+        assert (report.results[0].verdict, report.exit_status) == ("undecided", 0)
+    assert gate(undecided(), old=gate(result())).exit_status == 3
+    assert gate(undecided(), old=gate(undecided(target="b:Env"))).exit_status == 3
+    assert gate(undecided(LOOP), allow_undecided=True).exit_status == 1
+
+
+def test_a_report_saved_over_its_baseline_does_not_launder_undecided():
+    report = gate(result())
+    for _ in range(2):
+        report = gate(undecided(), old=report, out=Path("out"), baseline=Path("out/report.json"))
+        assert report.exit_status == 3

@@ -40,12 +40,11 @@ def test_sarif_is_valid_and_has_what_github_needs(samples):
 
 
 def test_a_sarif_fingerprint_outlives_an_edit(samples):
-    edited = with_finding(samples.flawed(), line=90, message="{0} is new", known=True)
+    edited = with_finding(samples.flawed(), line=90, message="{0} is new")
     before, after, other = sarif_run(samples.report(samples.flawed(), edited, samples.flawed("near")))[
         "results"
     ]
     assert before["partialFingerprints"] == after["partialFingerprints"] != other["partialFingerprints"]
-    assert after["suppressions"]
     assert "{{0}} is new" in after["message"]["text"]
 
 
@@ -90,3 +89,27 @@ def test_the_step_summary_keeps_names_as_text(samples):
     assert "<td>*a*|&lt;b&gt;</td>\n<td><strong>failed</strong></td>" in shown
     assert "<b>" not in shown
     assert "hidden-state" in shown
+
+
+def test_a_finding_in_the_baseline_opens_no_alert(samples):
+    run = sarif_run(samples.report(with_finding(samples.flawed(), known=True)))
+    assert run["results"] == []
+    assert "reward-loop is in the baseline" in json.dumps(run["invocations"])
+
+
+def test_paths_start_at_the_repositorys_root(samples, tmp_path, monkeypatch):
+    for folder in (".git", "agents/walker"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "agents/pyproject.toml").touch()
+    monkeypatch.chdir(tmp_path / "agents/walker")
+    installed = str(tmp_path / ".venv/lib/site-packages/walker.py")
+    for file, pinned in [
+        ("env.py", "agents/walker/env.py"),
+        (str(tmp_path / "shared/terms.py"), "shared/terms.py"),
+        (installed, "agents/pyproject.toml"),
+    ]:
+        report = samples.report(with_finding(samples.flawed(terms=()), file=file))
+        (result,) = sarif_run(report)["results"]
+        assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == pinned
+        assert render_annotations(report).startswith(f"::error file={pinned},")
+        assert (installed in result["message"]["text"]) == (file == installed)

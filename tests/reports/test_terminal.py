@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from rewardlint.evidence.findings import Cure
+from rewardlint.evidence.numbers import number, percent
 from rewardlint.reports.terminal import print_report
-from rewardlint.reports.wording import cure_sentence, number, percent
+from rewardlint.reports.wording import cure_sentence
 
 
 def printed(report, out=None):
@@ -25,7 +26,7 @@ def test_a_finding_shows_its_line_and_how_to_replay_it(samples):
     text = printed(samples.report(samples.flawed()), Path("my out"))
     assert "  --> envs/my env.py:47\n   |\n47 | reward += closer[0]\n   | ^^^^^^^^^^^^^^^^^^^\n" in text
     assert "= help: Charge for moving away." in text
-    assert "`closer` is below 0.448" in text
+    assert "`closer` is multiplied by less than 0.447" in " ".join(text.split())
     assert "rewardlint replay 'my out/witnesses/reward-loop.json'" in text
     assert "Failed my_env:Env: 1 error, 1 rule inconclusive" in text
 
@@ -73,7 +74,14 @@ def test_a_review_compares_early_with_late(samples):
 
 @pytest.mark.parametrize(
     ("factor", "words"),
-    [(0.18, "below 0.18 of"), (3, "above 3 times"), (0, "removed"), (-2, "opposite sign")],
+    [
+        (0.18, "less than 0.18."),
+        (0.99999, "less than 0.999."),
+        (1.0001, "more than 1.01."),
+        (3, "more than 3."),
+        (0, "removed"),
+        (-2.001, "less than -2.01, which flips"),
+    ],
 )
 def test_a_cure_says_which_way_to_go(factor, words):
     assert words in cure_sentence(Cure(term="x", factor=factor))
