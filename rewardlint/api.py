@@ -47,7 +47,7 @@ class Report:
 
     @property
     def exit_status(self) -> int:
-        """0 passed, 1 findings at or above `fail_on`, 2 could not do all of the job."""
+        """0 passed, 1 findings at or above `fail_on`, 2 could not do all of the job, 3 undecided."""
         return self.data.exit_status
 
     @property

@@ -20,7 +20,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog="Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not do the job.",
+    epilog="Exit status: 0 passed, 1 findings at or above --fail-on, 2 could not do the job, "
+    "3 undecided: nothing failed, but no behaviour did the task.",
 )
 
 TARGET_FORMS = "module:Class, module:factory, path/to/file.py:Class, a Gymnasium id, or module:Id."
@@ -47,12 +48,12 @@ def command(*groups: tuple[options.Option, ...]) -> Callable[[Command], Command]
 
 def _parameter(option: options.Option) -> inspect.Parameter:
     flag = "--" + option.name.replace("_", "-")
-    kind: Any = list[str] | None if option.repeats else str | None
+    kind: Any = list[str] | None if option.repeats else str | None if option.metavar else bool | None
     annotation = Annotated[kind, typer.Option(flag, metavar=option.metavar, help=option.help)]
     return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-@command(options.ENVIRONMENT, options.SEARCH, options.GATE, options.CONFIG)
+@command(options.ENVIRONMENT, options.SEARCH, options.GATE, options.PLUGINS, options.CONFIG)
 def run(
     targets: Annotated[list[str] | None, typer.Argument(metavar="TARGET", help=TARGET_FORMS)] = None,
     **given: Any,
@@ -63,7 +64,7 @@ def run(
     return commands.run(targets or [], given)
 
 
-@command(options.COLUMNS, options.JUDGING, options.GATE, options.CONFIG)
+@command(options.COLUMNS, options.JUDGING, options.GATE, options.PLUGINS, options.CONFIG)
 def review(
     logs: Annotated[list[str], typer.Argument(metavar="LOG", help="Log files, or folders of them.")],
     **given: Any,
@@ -97,7 +98,9 @@ def replay(
     return commands.replay(witness, gif, given)
 
 
-@command(options.TUNING, options.ENVIRONMENT, options.SEARCH, options.TEXT_OR_JSON, options.CONFIG)
+@command(
+    options.TUNING, options.ENVIRONMENT, options.SEARCH, options.PLUGINS, options.TEXT_OR_JSON, options.CONFIG
+)
 def tune(target: Target, **given: Any) -> int:
     """Find term weights under which no exploit is found.
 
@@ -120,9 +123,9 @@ def diff(
     return commands.diff(old, new, given)
 
 
-@command()
+@command(options.PLUGINS, options.CONFIG)
 def explain(rule: Annotated[str | None, typer.Argument(metavar="RULE")] = None, **given: Any) -> int:
     """Show a rule's page; with no rule, list them all."""
-    from rewardlint.cli.explain import print_explanation
+    from rewardlint.cli import commands
 
-    return print_explanation(rule)
+    return commands.explain(rule, given)

@@ -72,6 +72,17 @@ def diff(old: Path, new: Path, given: dict[str, Any]) -> int:
     return 0
 
 
+def explain(rule: str | None, given: dict[str, Any]) -> int:
+    from rewardlint.cli.explain import print_explanation
+    from rewardlint.envs.loading import load_module
+
+    project, options = _configure(given)
+    with session.importable(project):
+        for plugin in project.shared.overlay(options).plugins:
+            load_module(plugin)
+    return print_explanation(rule)
+
+
 def _configure(given: dict[str, Any]) -> tuple[Project, Settings]:
     config = given.pop("config", None)
     project = load_project(config is None if config in (None, "none") else Path(config))

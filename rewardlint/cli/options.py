@@ -6,7 +6,8 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Option:
     name: str
-    metavar: str
+    # None for a flag, which takes no value.
+    metavar: str | None
     help: str
     repeats: bool = False
 
@@ -37,6 +38,7 @@ GATE = (
     Option("select", "RULES", "Apply only these rules.", repeats=True),
     Option("ignore", "RULE[:TERM]", "Leave out a rule, or its findings on one term.", repeats=True),
     Option("fail_on", "LEVEL", "error, warning or inconclusive.  [default: error]"),
+    Option("allow_undecided", None, "Exit with 0 in place of 3 where no behaviour did the task."),
     Option("baseline", "REPORT", "Fail only on findings that this report.json does not hold."),
     Option("format", "FORMAT", "Standard output: text, json, sarif, junit or github."),
     Option("out", "DIR", "Where the report's files go.  [default: rewardlint-report]"),
@@ -59,4 +61,5 @@ TUNING = (
     Option("out", "DIR", "Where earlier witnesses are.  [default: rewardlint-report]"),
 )
 TEXT_OR_JSON = (Option("format", "FORMAT", "Standard output: text or json."),)
+PLUGINS = (Option("plugins", "MODULE", "Also apply the rules that this module registers.", repeats=True),)
 CONFIG = (Option("config", "FILE", "Read this in place of the nearest pyproject.toml; 'none' for no file."),)

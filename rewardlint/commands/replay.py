@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rewardlint.commands.run import take_survey
+from rewardlint.commands.stages.load import take_survey
 from rewardlint.commands.stages.witnesses import load_witness
 from rewardlint.envs.target import Recipe
 from rewardlint.evidence.episodes import Episode

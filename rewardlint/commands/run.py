@@ -1,21 +1,20 @@
 """Audit one target: probe it, judge the evidence, and confirm each error."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
 from rewardlint.commands.stages import witnesses
 from rewardlint.commands.stages.audit import Audit, Progress
 from rewardlint.commands.stages.describe import describe
+from rewardlint.commands.stages.load import check_settings, recipe_for, require, take_survey
 from rewardlint.commands.stages.search import investigate
-from rewardlint.config.settings import Settings, require_known
-from rewardlint.envs.target import Recipe, Target, portable, target_name
+from rewardlint.config.settings import Settings
+from rewardlint.envs.target import Target, target_name
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.findings import Finding, Verdict
-from rewardlint.evidence.measurements import Measurements
 from rewardlint.evidence.report import Attachments, Result
 from rewardlint.probes.lab import Bench
-from rewardlint.probes.survey import Survey, survey
+from rewardlint.probes.survey import Survey
 from rewardlint.runtime.budget import SECONDS, Budget, plan_budget
 from rewardlint.runtime.executors import open_executor
 from rewardlint.runtime.scheduler import Scheduler
@@ -30,34 +29,9 @@ BUILT_IN = ("idle", "random", "extreme", "constant", "periodic", "trained", "opt
 UNCONFIRMED = " It could not be repeated on a fresh instance, so it is not reported as an error."
 
 
-def recipe_for(target: Target, settings: Settings) -> Recipe:
-    return Recipe(
-        portable(target),
-        settings.kwargs,
-        settings.max_steps,
-        settings.success,
-        settings.metric,
-        settings.weights,
-    )
-
-
-def take_survey(scheduler: Scheduler) -> Survey:
-    """Afterwards the scheduler's probes split the reward into terms."""
-    surveyed = scheduler.run("survey", survey, time_share=0.6)
-    if surveyed is None:
-        reason = (
-            scheduler.problems[0]
-            if scheduler.lost
-            else "Its first steps took too long. Give it more time with --timeout."
-        )
-        raise RewardlintError(f"{target_name(scheduler.bench.recipe.target)} could not be run. {reason}")
-    scheduler.bench = replace(scheduler.bench, plan=surveyed.plan, varied=surveyed.varied)
-    return surveyed
-
-
 def audit_target(target: Target, settings: Settings, progress: Progress = lambda stage, done: None) -> Result:
     for name in (name for pair in settings.prefer for name in pair):
-        _require(name, [*settings.policies, *BUILT_IN], "policy")
+        require(name, [*settings.policies, *BUILT_IN], "policy")
     if taken := set(settings.policies) & set(BUILT_IN):
         raise RewardlintError(
             f"'{taken.pop()}' is the name of a built-in behaviour. Rename it with --policy NAME=..."
@@ -77,7 +51,7 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
         scheduler.bench = replace(scheduler.bench, episodes=budget.episodes, cap=budget.cap)
         scheduler.unhurried = not budget.slowed
         audit = Audit(scheduler, surveyed, budget, settings, progress)
-        case = investigate(audit, partial(_check_settings, settings))
+        case = investigate(audit, partial(check_settings, settings))
         judgement = judge(case)
         hurried, scheduler.deadline = list(scheduler.hurried), scheduler.deadline + seconds * RESERVE
 
@@ -159,29 +133,6 @@ def _witnessed(
             confirmed = [revived, *(finding for finding in confirmed if finding.rule != old.rule)]
             files[path] = witnesses.render_witness(witness)
     return confirmed, files
-
-
-def _check_settings(settings: Settings, measured: Measurements) -> None:
-    """A name that matches nothing would otherwise pass in silence."""
-    episodes = [episode for behaviour in measured.behaviours for episode in behaviour.episodes]
-    if not episodes:
-        return
-    for name in (*settings.weights, *settings.roles):
-        _require(name, [term.name for term in measured.terms], "term")
-    keys = {key for episode in episodes for key in episode.info}
-    if settings.metric and all(episode.metric is None for episode in episodes):
-        _require(settings.metric.removeprefix("last:"), keys, "number in `info` named")
-    # A flag that is set only on success may not have shown yet, so only a near miss is taken for a slip.
-    if isinstance(settings.success, str) and measured.goal.kind != "flag" and keys:
-        _require(settings.success, keys, "entry in `info` named", only_if_near=True)
-
-
-def _require(name: str, known: Iterable[str], kind: str, only_if_near: bool = False) -> None:
-    try:
-        require_known(name, known, kind)
-    except ValueError as error:
-        if not only_if_near or "Did you mean" in str(error):
-            raise RewardlintError(str(error)) from None
 
 
 def _remarks(case: Case, surveyed: Survey, budget: Budget, hurried: list[str]) -> list[str]:

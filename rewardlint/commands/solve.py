@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from rewardlint.commands.run import recipe_for, take_survey
+from rewardlint.commands.stages.load import recipe_for, take_survey
 from rewardlint.commands.stages.search import LISTING_STEPS
 from rewardlint.config.settings import Settings
 from rewardlint.envs.target import Target, target_name

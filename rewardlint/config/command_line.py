@@ -10,9 +10,20 @@ from rewardlint.config.settings import PLURALS, Settings
 # What decides the evidence. How it is computed, gated and shown is left out.
 RUN_SETTINGS = (
     "kwargs", "gamma", "max_steps", "success", "metric", "policies", "prefer", "weights", "roles",
-    "effort", "seed", "timeout", "thresholds",
+    "effort", "seed", "timeout", "thresholds", "plugins",
 )  # fmt: skip
-REVIEW_SETTINGS = ("terms", "total", "episode", "step", "success", "length", "roles", "thresholds")
+REVIEW_SETTINGS = (
+    "terms",
+    "total",
+    "episode",
+    "step",
+    "success",
+    "length",
+    "encoding",
+    "roles",
+    "thresholds",
+    "plugins",
+)
 SINGULARS = {plural: single for single, plural in PLURALS.items()}
 
 

@@ -145,23 +145,24 @@ class ChoiceActions(Actions):
 
 
 class DiscreteActions(ChoiceActions):
-    """Actions are NumPy integers, as from `sample` and from training libraries."""
+    """Actions are NumPy integers of the space's type, as from `sample` and from training libraries."""
 
-    def __init__(self, space: spaces.Discrete[Any]) -> None:
+    def __init__(self, space: "spaces.Discrete[Any]") -> None:
         super().__init__(space.n, space.start, space)
         self.start = int(space.start)
+        self.values = np.arange(self.start, self.start + int(space.n)).astype(space.dtype)
 
     def native(self, vector: Any) -> Any:
-        return np.int64(np.ravel(vector)[0])
+        return np.ravel(vector).astype(self.dtype)[0]
 
     def natives(self, vectors: Floats) -> list[Any]:
-        return list(np.ravel(vectors).astype(np.int64))
+        return list(np.ravel(vectors).astype(self.dtype))
 
     def decide(self, scores: Floats, mask: Bools | None) -> Any:
-        return (scores if mask is None else np.where(mask, scores, -np.inf)).argmax() + self.start
+        return self.values[(scores if mask is None else np.where(mask, scores, -np.inf)).argmax()]
 
     def allowed(self, action: Any, mask: Bools, rng: np.random.Generator) -> Any:
-        return action if mask[action - self.start] else self.decide(rng.random(self.outputs), mask)
+        return action if mask[int(action) - self.start] else self.decide(rng.random(self.outputs), mask)
 
 
 def actions_of(space: Space[Any]) -> Actions:

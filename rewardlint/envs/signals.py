@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from rewardlint.envs.loading import load_object
 from rewardlint.envs.target import Env, layers
@@ -52,10 +53,12 @@ def _arguments(function: Callable[..., Any]) -> list[str]:
 def mask_reader(env: Env, size: int) -> Callable[[Any, Mapping[str, Any]], Bools | None]:
     """A function that gives the legal actions, or None where all are."""
     method = next((layer.action_masks for layer in layers(env) if hasattr(layer, "action_masks")), None)
+    # Asking whether a value is a Mapping costs as much as a cheap step.
+    keyed = isinstance(env.observation_space, spaces.Dict)
 
     def read(obs: Any, info: Mapping[str, Any]) -> Bools | None:
         mask = method() if method else info.get("action_mask")
-        if mask is None and type(obs) is dict:
+        if mask is None and (keyed or isinstance(obs, dict)):
             mask = obs.get("action_mask")
         if mask is None:
             return None

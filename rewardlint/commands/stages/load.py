@@ -1,0 +1,59 @@
+"""From settings to an environment that runs."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from rewardlint.config.settings import Settings, require_known
+from rewardlint.envs.target import Recipe, Target, portable, target_name
+from rewardlint.evidence.errors import RewardlintError
+from rewardlint.evidence.measurements import Measurements
+from rewardlint.probes.survey import Survey, survey
+from rewardlint.runtime.scheduler import Scheduler
+
+
+def recipe_for(target: Target, settings: Settings) -> Recipe:
+    return Recipe(
+        portable(target),
+        settings.kwargs,
+        settings.max_steps,
+        settings.success,
+        settings.metric,
+        settings.weights,
+    )
+
+
+def take_survey(scheduler: Scheduler) -> Survey:
+    """Afterwards the scheduler's probes split the reward into terms."""
+    surveyed = scheduler.run("survey", survey, time_share=0.6)
+    if surveyed is None:
+        reason = (
+            scheduler.problems[0]
+            if scheduler.lost
+            else "Its first steps took too long. Give it more time with --timeout."
+        )
+        raise RewardlintError(f"{target_name(scheduler.bench.recipe.target)} could not be run. {reason}")
+    scheduler.bench = replace(scheduler.bench, plan=surveyed.plan, varied=surveyed.varied)
+    return surveyed
+
+
+def check_settings(settings: Settings, measured: Measurements) -> None:
+    """A name that matches nothing would otherwise pass in silence."""
+    episodes = [episode for behaviour in measured.behaviours for episode in behaviour.episodes]
+    if not episodes:
+        return
+    for name in (*settings.weights, *settings.roles):
+        require(name, [term.name for term in measured.terms], "term")
+    keys = {key for episode in episodes for key in episode.info}
+    if settings.metric and all(episode.metric is None for episode in episodes):
+        require(settings.metric.removeprefix("last:"), keys, "number in `info` named")
+    # A flag that is set only on success may not have shown yet, so only a near miss is taken for a slip.
+    if isinstance(settings.success, str) and measured.goal.kind != "flag" and keys:
+        require(settings.success, keys, "entry in `info` named", only_if_near=True)
+
+
+def require(name: str, known: Iterable[str], kind: str, only_if_near: bool = False) -> None:
+    try:
+        require_known(name, known, kind)
+    except ValueError as error:
+        if not only_if_near or "Did you mean" in str(error):
+            raise RewardlintError(str(error)) from None
