@@ -23,6 +23,8 @@ class Term(Record):
     weight: float | None = None
     # Weights, settings and helpers of its formula that are defined on other lines.
     related: tuple[Related, ...] = ()
+    # Attributes that it takes from a changing quantity, which `reset` starts and no step updates.
+    frozen: tuple[Related, ...] = ()
     # It was computed at least once with every gate open: branch, boolean factor, hinge.
     reached: bool = True
     # Gates aside, its formula reads something that changes during an episode.
@@ -40,6 +42,13 @@ class Term(Record):
     scale: tuple[float, float, float] | None = None
 
 
+class EndingCondition(Location):
+    """A condition in the source under which an episode terminates."""
+
+    # As `Episode.cause` gives it, such as `crashed` or `self.lives == 0`.
+    cause: str
+
+
 class Landmarks(Record):
     """Lines that findings about no particular term point at."""
 
@@ -51,3 +60,4 @@ class Landmarks(Record):
     truncated: Location | None = None
     # Of the lines that set `terminated`, the one that looks at a step counter.
     time_limit: Location | None = None
+    endings: tuple[EndingCondition, ...] = ()

@@ -19,6 +19,8 @@ class Method:
 
     terms: tuple[Term, ...]
     is_traced: bool = False
+    # The source can tell endings apart, whether or not it gives the terms.
+    traces_endings: bool = False
     logged: Logged | None = None
     # Traced terms that turned out to be logged, by the names that the code gave them.
     renamed: dict[str, str] = field(default_factory=dict)
@@ -27,11 +29,12 @@ class Method:
 class Watch:
     """Starts tracing at an environment's next step, when `reset` has made all that `step` uses."""
 
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Any, *, terms: bool = True, endings: bool = False) -> None:
         self.flow: Flow | None = None
         self.tracer: Tracer | None = None
         self.failure: Exception | None = None
         self._env, self._is_waiting = env, True
+        self._wanted = {"terms": terms, "endings": endings}
 
         def step(_: Any, *args: Any, **named: Any) -> Any:
             # The caller may keep this bound method, and call it again.
@@ -48,7 +51,7 @@ class Watch:
         self.stop()
         try:
             self.flow = follow(self._env)
-            self.tracer = Tracer(self._env, self.flow)
+            self.tracer = Tracer(self._env, self.flow, **self._wanted)
         except Exception as failure:  # Code that cannot be followed must still run, unsplit.
             self.failure = failure
 
@@ -62,7 +65,8 @@ class Watch:
 
 class TermReader:
     def __init__(self, method: Method, watch: Watch | None) -> None:
-        self._method, self._watch = method, watch
+        self._method, self._endings = method, watch
+        self._watch = watch if method.is_traced else None
         self._paid: set[str] = set()
 
     def read(self, reward: Any, info: Mapping[str, Any]) -> dict[str, float]:
@@ -83,7 +87,8 @@ class TermReader:
 
     def ending_cause(self) -> str | None:
         """The condition in the source that made the last step terminate, where it can be told."""
-        return None
+        tracer = self._endings and self._endings.tracer
+        return tracer.ending_cause() if tracer else None
 
     def terms(self) -> tuple[Term, ...]:
         """Every term known so far, reached or not."""

@@ -4,7 +4,7 @@ import hashlib
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import gymnasium as gym
@@ -29,26 +29,31 @@ class SplitPlan:
 
     def attach(self, env: Env) -> TermReader:
         """Read this one instance's terms from its next step on. Other instances are untouched."""
-        return TermReader(self.method, Watch(env) if self.method.is_traced else None)
+        terms, endings = self.method.is_traced, self.method.traces_endings
+        return TermReader(self.method, Watch(env, terms=terms, endings=endings) if terms or endings else None)
 
 
 def plan_split(make_env: Callable[[], Env], play: Play) -> SplitPlan:
     """`play` must take the same seeds and actions each time, and yield what each step returns."""
     with closing(make_env()) as env:
-        trial = Trial(env)
+        trial = Trial(env, endings=True)
         traced = _trajectory(env, play, trial)
         trial.watch.stop()
+        is_harmless = trial.watch.tracer is not None
         # Making an environment can be slow, so a new one is made only if the used one disagrees.
         if trial.watch.tracer and _trajectory(env, play) != traced:
             untouched = _fresh_trajectory(make_env, play)
             if untouched != traced and untouched == _fresh_trajectory(make_env, play):
                 trial.distrust("Tracing changes what {} does")
+                is_harmless = False
+        found = landmarks(env, trial.watch.flow)
         method = trial.choose(match_values=True)
+        method = replace(method, traces_endings=is_harmless and bool(found.endings))
         remarks: tuple[str, ...] = ()
         if obstacle := trial.obstacle:
             outcome = "its terms are those that it reports" if method.logged else "the reward is one term"
             remarks = (f"{obstacle}, so {outcome}.",)
-        return SplitPlan(remarks, landmarks(env, trial.watch.flow), method)
+        return SplitPlan(remarks, found, method)
 
 
 def _fresh_trajectory(make_env: Callable[[], Env], play: Play) -> list[Any]:

@@ -19,8 +19,8 @@ from rewardlint.terms.reader import TOTAL, Method, TermReader, Watch
 
 
 class Trial:
-    def __init__(self, env: Any) -> None:
-        self.watch = Watch(env)
+    def __init__(self, env: Any, *, endings: bool = False) -> None:
+        self.watch = Watch(env, endings=endings)
         self.samples: list[Sample] = []
         self._env = env
         self._traced: list[dict[str, float]] = []
@@ -41,7 +41,7 @@ class Trial:
     @property
     def obstacle(self) -> str | None:
         """Why the source is of no use, as the start of a sentence."""
-        base = self._env.unwrapped
+        base = layers_of(self._env)[0]
         if definition_of(original_class(base).step) is None:
             why = "No source could be read for {}"
         elif self.watch.failure:

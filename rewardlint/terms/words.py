@@ -1,7 +1,9 @@
 """What the words in an identifier say about its part in a reward."""
 
 import re
-from functools import cache
+
+from rewardlint.evidence.words import FAILURE, PENALTY, SUCCESS, hints
+from rewardlint.evidence.words import words as words
 
 _REWARD = {"reward", "rewards", "rew", "rews", "rwd", "r"}
 _TOTAL = _REWARD | {
@@ -24,16 +26,15 @@ _TOTAL = _REWARD | {
     *("component", "components", "get", "compute", "calc", "calculate", "evaluate", "call", "fn", "func"),
     *("function", "lambda", "wrapper", "wrapped", "inner", "last", "env", "and", "done", "info", "f"),
 }
-_KIND = {"cost", "costs", "penalty", "penalties", "pen", "bonus", "bonuses", "shaping", "loss", "score"}
+_KIND = {*PENALTY, "bonus", "bonuses", "shaping", "loss", "score"}
 _WEIGHT = {"weight", "weights", "w", "scale", "coef", "coeff", "coefficient", "factor", "gain", "gamma"}
 _EARLIER = {"prev", "previous", "last", "old", "before", "prior", "former", "pre", "best"}
+_ENDING = {
+    *("done", "dones", "terminated", "terminate", "terminal", "termination", "term", "over", "end", "ended"),
+    *("finished", "stop", "reset", "buf", "game", "episode", "is", "if", "should", "check", "flag", "reason"),
+    *("condition", "conditions", "status", "state", "d", "t"),
+}
 _LATER = {"new", "next", "after", "now", "cur", "curr", "current", "post"}
-
-
-@cache
-def words(name: str) -> tuple[str, ...]:
-    """The lower-case words of a snake_case or CamelCase name."""
-    return tuple(word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", name))
 
 
 def is_total(name: str) -> bool:
@@ -60,6 +61,16 @@ def names_weight(name: str) -> bool:
 
 def names_moment(name: str) -> bool:
     return any(word in _EARLIER or word in _LATER for word in words(name))
+
+
+def is_ending_flag(name: str) -> bool:
+    """Like `done` or `_check_termination`: it says nothing of how an episode ends."""
+    return all(word in _ENDING or word in _TOTAL for word in words(name))
+
+
+def names_outcome(name: str) -> bool:
+    """Like `crashed` or `is_healthy`: however many conditions it has, it is one way to end."""
+    return not is_ending_flag(name) and hints(name, FAILURE | SUCCESS | {"healthy", "unhealthy", "bounds"})
 
 
 def identifier(text: object) -> str:

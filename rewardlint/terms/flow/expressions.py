@@ -257,12 +257,14 @@ class Expressions(ABC):
         return Sym("test", tuple(operands), spot)
 
     def _choose(self, node: ast.IfExp, spot: Spot) -> Sym:
-        outcome = truth(self.evaluate(node.test))
+        condition = self.evaluate(node.test)
+        outcome = truth(condition)
         if outcome is not None:
             return Sym("read", (self.evaluate(node.body if outcome else node.orelse),), spot)
-        with self.within(guard=node.test):
+        with self.within(guard=node.test, branch=(condition, True)):
             taken = assigned(self.evaluate(node.body), self.here.at(node.body))
-        other = assigned(self.evaluate(node.orelse), self.here.at(node.orelse))
+        with self.within(branch=(condition, False)):
+            other = assigned(self.evaluate(node.orelse), self.here.at(node.orelse))
         return Sym("read", (either([taken, other]),), spot)
 
     def _dictionary(self, node: ast.Dict, spot: Spot) -> Sym:

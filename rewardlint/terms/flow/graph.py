@@ -80,9 +80,11 @@ class Spot:
     guard: ast.AST | None = None
     # The string that this turn of a loop, or this call, was given.
     tag: str | None = None
+    # The condition of the innermost `if` or `else` that this is under, and its value here.
+    branch: "tuple[Sym, bool] | None" = None
 
     def at(self, node: ast.AST) -> "Spot":
-        return Spot(node, self.frame, self.turns, self.repeats, self.guard, self.tag)
+        return Spot(node, self.frame, self.turns, self.repeats, self.guard, self.tag, self.branch)
 
     @property
     def location(self) -> Location:
@@ -140,6 +142,16 @@ def outcomes(sym: Sym) -> list[Sym]:
             found[sym] = sym.op != "either"
             pending.extend(reversed(sym.args) if sym.op == "either" else ())
     return [sym for sym, is_outcome in found.items() if is_outcome]
+
+
+def options_of(choice: Sym) -> list[Sym]:
+    """The assignments among which a choice is made."""
+    seen, pending = {choice: None}, [choice]
+    while pending:
+        fresh = [option for option in pending.pop().args if option not in seen]
+        seen.update(dict.fromkeys(fresh))
+        pending.extend(option for option in fresh if option.op in ("either", "carried"))
+    return [option for option in seen if option.op not in ("either", "carried")]
 
 
 def fixed(sym: Sym) -> Any:

@@ -30,6 +30,8 @@ class Flow:
     remembered: dict[str, list[Sym]]
     # What the environment, and then each wrapper, returns as `terminated`.
     endings: list[Sym]
+    # What a wrapper sees as `terminated`, and the ending beneath that it is.
+    handed_on: dict[Sym, Sym]
 
     @property
     def reward(self) -> Sym:
@@ -37,8 +39,16 @@ class Flow:
 
 
 def layers_of(env: Any) -> list[Any]:
-    """The environment, then its wrappers."""
-    return [*layers_of(env.env), env] if isinstance(env, gym.Wrapper) else [env]
+    """The user's environment, then its wrappers. Our adapters are left out."""
+    if _is_adapter(env):
+        return layers_of(env.wrapped)
+    # The old `gym` package has a `Wrapper` of its own.
+    is_wrapper = any(base.__name__ == "Wrapper" for base in type(env).__mro__) and "env" in vars(env)
+    return [*layers_of(env.env), env] if isinstance(env, gym.Wrapper) or is_wrapper else [env]
+
+
+def _is_adapter(env: Any) -> bool:
+    return type(env).__module__.startswith("rewardlint.") and "wrapped" in vars(env)
 
 
 def follow(env: Any) -> Flow:
@@ -47,7 +57,8 @@ def follow(env: Any) -> Flow:
     interpreter = Interpreter(memory)
     layers: dict[int, Layer] = {}
     endings: list[Sym] = []
-    reward, info = unknown(), unknown()
+    handed_on: dict[Sym, Sym] = {}
+    reward, info, size = unknown(), unknown(), 5
     for number, layer in enumerate(chain):
         result, start = interpreter.follow_step(layer, number) or (None, None)
         # The wrappers' own code runs partly before the step, so to them no attribute has been set yet.
@@ -56,7 +67,9 @@ def follow(env: Any) -> Flow:
         }
         own = None
         if result is not None and any(outcome.op == "box" for outcome in outcomes(result)):
-            own, info = memory.item(result, 1), memory.item(result, 4)
+            # The old API returns four values, with one flag.
+            size = 4 if len(memory.keys(result) or ()) == 4 else 5
+            own, info = memory.item(result, 1), memory.item(result, size - 1)
             endings.append(memory.item(result, 2))
             # A wrapper with several returns most often hands on the same dictionary in each.
             info = found[0] if len(found := outcomes(info)) == 1 else info
@@ -65,6 +78,11 @@ def follow(env: Any) -> Flow:
                 own = unknown(*([reward] if number else []), name=type(layer).__name__ if number else "")
             reward = Sym("layer", (own,), name=type(layer).__name__, key=number)
             layers[number] = Layer(layer, reward, start, result)
-        entries = dict(enumerate([unknown(), reward, unknown(), unknown(), info]))
-        interpreter.steps[id(layer)] = Sym("box", name="list", value=entries)
-    return Flow(layers, info, memory, interpreter.remembered, endings)
+        ended = unknown()
+        handed_on.update((ended, last) for last in endings[-1:])
+        if number + 1 < len(chain):
+            inner = chain[number + 1].env
+            is_old = size == 4 and not _is_adapter(inner)
+            values = [unknown(), reward, ended, *([] if is_old else [unknown()]), info]
+            interpreter.steps[id(inner)] = Sym("box", name="list", value=dict(enumerate(values)))
+    return Flow(layers, info, memory, interpreter.remembered, endings, handed_on)

@@ -107,7 +107,10 @@ class Interpreter(Calls):
                 blocks = [[*body, *orelse], *(handler.body for handler in handlers)]
                 return self._fork([(None, self._later(b)) for b in blocks], here.node) and self.block(final)
             case ast.Match(subject, cases):
-                ways: list[tuple[ast.AST | None, Block]] = [(c.pattern, self._later(c.body)) for c in cases]
+                ways: list[tuple[ast.AST | None, Block]] = [
+                    (c.pattern, self._given(unknown(spot=here.at(c.pattern)), True, self._later(c.body)))
+                    for c in cases
+                ]
                 return self._fork([*ways, (None, _onward)], subject)
             case ast.FunctionDef(name=name, decorator_list=decorators):
                 self.memory.put(
@@ -151,10 +154,19 @@ class Interpreter(Calls):
                     self._assign(element, memory.item(value, keys[key] if keys else key), spot, via)
 
     def _branch(self, test: ast.expr, taken: Block, other: Block) -> bool:
-        outcome = truth(self.evaluate(test))
+        condition = self.evaluate(test)
+        outcome = truth(condition)
         if outcome is not None:
             return taken() if outcome else other()
-        return self._fork([(test, taken), (None, other)], test)
+        ways = [self._given(condition, True, taken), self._given(condition, False, other)]
+        return self._fork([(test, ways[0]), (None, ways[1])], test)
+
+    def _given(self, condition: Sym, value: bool, block: Block) -> Block:
+        def way() -> bool:
+            with self.within(branch=(condition, value)):
+                return block()
+
+        return way
 
     def _fork(self, ways: list[tuple[ast.AST | None, Block]], node: ast.AST) -> bool:
         start, ends = self.memory.state, []

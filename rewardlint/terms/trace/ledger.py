@@ -5,13 +5,14 @@ for a way that is rare and on `Code` to compile a way that is common.
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from rewardlint.terms.flow.graph import UNKNOWN, Sym
+from rewardlint.terms.flow.graph import UNKNOWN, Sym, options_of
 from rewardlint.terms.outline.anatomy import constant, is_zero
+from rewardlint.terms.outline.endings import Cause
 from rewardlint.terms.outline.parts import Part
-from rewardlint.terms.trace.program import ENTRY, Program, is_noted, options_of
+from rewardlint.terms.trace.program import ENTRY, Program, is_noted
 from rewardlint.terms.trace.tape import RETURN
 
 # Each term's worth, by the part that it is.
@@ -21,34 +22,64 @@ Fetch = Callable[[int, Any], Any]
 _OPERATORS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv}
 
 
+def happenings(program: Program, marks: Sequence[Any]) -> Iterator[tuple[int, Sym]]:
+    """Each watched value that was computed, with its place on the tape."""
+    paths: list[tuple[Any, ...]] = [()]
+    turns: dict[Any, Any] = {}
+    for time, mark in enumerate(marks):
+        if mark == RETURN:
+            paths.pop()
+            continue
+        event, subject = program.events[mark if type(mark) is int else mark[0]]
+        if event == "turn":
+            turns[paths[-1], subject] = mark[1]
+        elif event == "leave":
+            paths.pop()
+            if part := program.layers[subject]:
+                yield time, part.sym
+        else:
+            if event != "value":
+                paths.append((*paths[-1], subject) if event == "call" else (subject,))
+            for sym in program.watched.get((paths[-1], subject if event == "value" else ENTRY), ()):
+                assert sym.spot is not None
+                if all(turns.get((t.loop.frame.path, t.loop.node)) == t.mark for t in sym.spot.turns):
+                    yield time, sym
+
+
+def cause_of_ending(cause: Cause, happened: Sequence[tuple[int, Sym]], values: Sequence[Any]) -> str | None:
+    """Walk back from `terminated` through the assignments and operands that decided it."""
+    while not cause.condition:
+        if cause.operands:
+            latest = {sym: time for time, sym in happened}
+            held = (
+                c for at, is_so, c in cause.operands[:-1] if at in latest and _is(values[latest[at]], is_so)
+            )
+            cause = next(held, cause.operands[-1][2])
+            continue
+        places = [place for place, (_, sym) in enumerate(happened) if sym in cause.assignments]
+        if not places:
+            return None
+        # What a later turn of a loop computed had no part in this assignment.
+        cause, happened = cause.assignments[happened[places[-1]][1]], happened[: places[-1]]
+    return cause.condition.cause
+
+
+def _is(value: Any, wanted: bool) -> bool:
+    try:
+        return bool(value) is wanted
+    except (ValueError, RuntimeError):  # An array of flags.
+        return bool(value.any()) is wanted
+
+
 class Replay:
     def __init__(self, program: Program, marks: Sequence[Any], fetch: Fetch) -> None:
         self._program, self._fetch = program, fetch
         self._latest: dict[Sym, int] = {}
         self._settled: dict[Sym, Ledger] = {}
-        paths: list[tuple[Any, ...]] = [()]
-        turns: dict[Any, Any] = {}
-        for time, mark in enumerate(marks):
-            if mark == RETURN:
-                paths.pop()
-                continue
-            event, subject = program.events[mark if type(mark) is int else mark[0]]
-            if event == "turn":
-                turns[paths[-1], subject] = mark[1]
-            elif event == "leave":
-                paths.pop()
-                if part := program.layers[subject]:
-                    self._latest[part.sym] = time
-                    self._settled[part.sym] = self.ledger(part.children[0])
-            else:
-                if event != "value":
-                    paths.append((*paths[-1], subject) if event == "call" else (subject,))
-                for sym in program.watched.get((paths[-1], subject if event == "value" else ENTRY), ()):
-                    assert sym.spot is not None
-                    if all(turns.get((t.loop.frame.path, t.loop.node)) == t.mark for t in sym.spot.turns):
-                        if part := program.timed.get(sym):
-                            self._settled[sym] = self.ledger(part.children[0])
-                        self._latest[sym] = time
+        for time, sym in happenings(program, marks):
+            if part := program.layers[sym.key] if sym.op == "layer" else program.timed.get(sym):
+                self._settled[sym] = self.ledger(part.children[0])
+            self._latest[sym] = time
 
     def terms(self) -> dict[str, Any]:
         worth: dict[str, Any] = {}

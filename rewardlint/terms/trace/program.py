@@ -1,12 +1,13 @@
-"""Work out the least that must be noted to measure an outline's terms."""
+"""Work out the least that must be noted to measure an outline's terms, and to tell endings apart."""
 
 import ast
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, Literal
 
-from rewardlint.terms.flow.graph import Frame, Spot, Sym
+from rewardlint.terms.flow.graph import Frame, Spot, Sym, options_of
 from rewardlint.terms.flow.source import Definition, FunctionNode
+from rewardlint.terms.outline.endings import Cause
 from rewardlint.terms.outline.outline import Outline
 from rewardlint.terms.outline.parts import Part
 from rewardlint.terms.trace.rewrite import Sites
@@ -24,6 +25,7 @@ def is_noted(sym: Sym) -> bool:
 @dataclass
 class Program:
     outline: Outline
+    causes: Cause
     sites: Sites = field(default_factory=Sites)
     # What each number on the tape means.
     events: list[tuple[Event, Any]] = field(default_factory=list)
@@ -50,6 +52,11 @@ class Program:
                 self._time(part.sym)
             for condition in self.outline.conditions.get(part) or ():
                 self._choose(condition) if condition.op == "either" else self._measure(condition)
+        for cause in self.causes.below():
+            for assignment in cause.assignments:
+                self._time(assignment)
+            for operand, _, _ in cause.operands[:-1]:
+                self._measure(operand)
         self.timed.update((part.sym, part) for part in parts if part.kind == "set" and part.sym in self.timed)
         for syms in self.watched.values():
             syms.sort(key=lambda sym: (sym.op == "set", sym.serial))
@@ -104,13 +111,3 @@ class Program:
                     self.sites.calls[frame.caller.node] = self.number("call", frame.caller.node)
                 self._reach(frame.caller)
             frame = frame.enclosing
-
-
-def options_of(choice: Sym) -> list[Sym]:
-    """The assignments among which a choice is made."""
-    seen, pending = {choice: None}, [choice]
-    while pending:
-        fresh = [option for option in pending.pop().args if option not in seen]
-        seen.update(dict.fromkeys(fresh))
-        pending.extend(option for option in fresh if option.op in ("either", "carried"))
-    return [option for option in seen if option.op not in ("either", "carried")]

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from rewardlint.evidence.terms import Term
-from rewardlint.terms.flow.graph import UNKNOWN
+from rewardlint.terms.flow.graph import UNKNOWN, literal
 from rewardlint.terms.flow.layers import Flow, layers_of
 from rewardlint.terms.logged import number
-from rewardlint.terms.outline.outline import outline
+from rewardlint.terms.outline.endings import Cause, ending_causes
+from rewardlint.terms.outline.outline import Outline, outline
+from rewardlint.terms.outline.parts import Part
 from rewardlint.terms.patch import original_class, patch, unpatch
-from rewardlint.terms.trace.ledger import Replay, compile_formula
+from rewardlint.terms.trace.ledger import Replay, cause_of_ending, compile_formula, happenings
 from rewardlint.terms.trace.program import Program
 from rewardlint.terms.trace.rewrite import rewrite
 from rewardlint.terms.trace.tape import Tape
@@ -25,8 +27,10 @@ MAX_WAYS = 2000
 
 
 class Tracer:
-    def __init__(self, env: Any, flow: Flow) -> None:
-        self._program = program = Program(outline(flow))
+    def __init__(self, env: Any, flow: Flow, *, terms: bool, endings: bool) -> None:
+        listed = outline(flow) if terms else Outline(Part("sum", literal(0)))
+        self._program = program = Program(listed, ending_causes(flow) if endings else Cause())
+        self._happened = functools.lru_cache(MAX_WAYS)(lambda way: list(happenings(program, way)))
         self._tape = tape = Tape()
         self._awaited = set(program.outline.terms)
         self._formulas: dict[tuple[Any, ...], Callable[[list[Any]], dict[str, float]]] = {}
@@ -84,6 +88,11 @@ class Tracer:
         if self._visits[way] >= COMPILE_AFTER:
             self._formulas[way] = compile_formula(self._program, way, self._awaited, self._reach)
         return parts
+
+    def ending_cause(self) -> str | None:
+        """The condition that made the last step terminate, given that it did."""
+        happened = self._happened(tuple(self._tape.marks))
+        return cause_of_ending(self._program.causes, happened, self._tape.values)
 
     def _replay(self, way: tuple[Any, ...]) -> dict[str, float]:
         values = self._tape.values
