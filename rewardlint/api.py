@@ -107,7 +107,8 @@ def review(*logs: Any, config: StrPath | bool = True, **settings: Any) -> Report
     """Audit per-term reward logs: files, folders or DataFrames."""
     if not _flat(logs):
         raise RewardlintError("Nothing to review. Pass a log file, a folder or a DataFrame.")
-    return Report(session.review_logs(_flat(logs), _project(config).review_settings(_options(settings))))
+    project = _project(config)
+    return Report(session.review_logs(project, _flat(logs), project.review_settings(_options(settings))))
 
 
 def solve(target: Any, *, config: StrPath | bool = True, **settings: Any) -> "Solved":

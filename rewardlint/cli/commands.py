@@ -27,7 +27,7 @@ def run(targets: list[str], given: dict[str, Any]) -> int:
 def review(logs: list[str], given: dict[str, Any]) -> int:
     project, options = _configure(given)
     settings = project.review_settings(options)
-    report = session.review_logs(logs, settings)
+    report = session.review_logs(project, logs, settings)
     show_report(report, settings)
     return report.exit_status
 
@@ -74,13 +74,11 @@ def diff(old: Path, new: Path, given: dict[str, Any]) -> int:
 
 def explain(rule: str | None, given: dict[str, Any]) -> int:
     from rewardlint.cli.explain import print_explanation
-    from rewardlint.envs.loading import load_module
 
     project, options = _configure(given)
-    with session.importable(project):
-        for plugin in project.shared.overlay(options).plugins:
-            load_module(plugin)
-    return print_explanation(rule)
+    targets = (entry.settings for entry in project.targets)
+    with session.applying_rules(project, options, project.shared, project.logs, *targets):
+        return print_explanation(rule)
 
 
 def _configure(given: dict[str, Any]) -> tuple[Project, Settings]:

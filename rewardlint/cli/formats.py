@@ -32,7 +32,8 @@ def show_report(report: ReportData, settings: Settings) -> None:
         case "json":
             write(json_file.render_json(report))
         case "sarif":
-            write(sarif.render_sarif(report, {name: rule.markdown for name, rule in catalog.rules().items()}))
+            applied = (rule for result in report.results for rule in result.rules)
+            write(sarif.render_sarif(report, catalog.pages(applied)))
         case "junit":
             write(junit.render_junit(report))
         case "github":

@@ -104,7 +104,8 @@ def _witnessed(
     confirmed = []
     for finding in findings:
         update: dict[str, object] = {"claim": None}
-        if finding.severity == "error":
+        # A team's own rule may raise an error that claims nothing to replay.
+        if finding.severity == "error" and finding.claim:
             if witness := witnesses.confirm(scheduler, case, finding, shared):
                 again = sum(path.startswith(f"{prefix}-{finding.rule}") for path in files)
                 update["witness"] = path = f"{prefix}-{finding.rule}{f'-{again + 1}' if again else ''}.json"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rewardlint.commands import suite
+from rewardlint.commands.plugins import plugin_rules
 from rewardlint.config.project import Entry, Project
 from rewardlint.config.settings import Settings
 from rewardlint.evidence.errors import RewardlintError
@@ -28,16 +29,21 @@ def lint_targets(
 ) -> ReportData:
     entries = project.entries(list(map(with_registration, targets)), options)
     out = suite.report_settings(entries).out
-    baselines = _prepare([entry.settings for entry in entries])
-    with importable(project):
-        audited = [(suite.audit_entry(entry, progress), entry.settings) for entry in entries]
-    return _saved(suite.gated_report(audited, baselines, whole_suite=not targets), out)
+    every = [entry.settings for entry in entries]
+    with applying_rules(project, *every):
+        baselines = _prepare(every)
+        audited = []
+        for entry in entries:
+            with applying_rules(project, entry.settings):
+                audited.append((suite.audit_entry(entry, progress), entry.settings))
+        return _saved(suite.gated_report(audited, baselines, whole_suite=not targets), out)
 
 
-def review_logs(sources: Sequence[Any], settings: Settings) -> ReportData:
-    baselines = _prepare([settings])
-    result = suite.review_sources(sources, settings)
-    return _saved(suite.gated_report([(result, settings)], baselines), settings.out)
+def review_logs(project: Project, sources: Sequence[Any], settings: Settings) -> ReportData:
+    with applying_rules(project, settings):
+        baselines = _prepare([settings])
+        result = suite.review_sources(sources, settings)
+        return _saved(suite.gated_report([(result, settings)], baselines), settings.out)
 
 
 def solve_target(project: Project, target: Any, options: Settings) -> "Solved":
@@ -54,7 +60,7 @@ def tune_target(project: Project, target: Any, options: Settings, progress: suit
 
     entry = single_entry(project, target, options)
     name = entry.name or target_name(entry.target)
-    with importable(project):
+    with applying_rules(project, entry.settings):
         return tune.tune_target(entry.target, entry.settings, entry.settings.limits, partial(progress, name))
 
 
@@ -89,6 +95,14 @@ def importable(project: Project) -> Iterator[None]:
     finally:
         for folder in set(added) & set(sys.path):
             sys.path.remove(folder)
+
+
+@contextmanager
+def applying_rules(project: Project, *every: Settings) -> Iterator[None]:
+    """The project's modules can be imported, and the plugins of these settings apply."""
+    plugins = [plugin for settings in every for plugin in settings.plugins]
+    with importable(project), catalog.adding(plugin_rules(plugins, project.root)):
+        yield
 
 
 def _prepare(every: Sequence[Settings]) -> dict[Path, ReportData]:

@@ -4,6 +4,7 @@ import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.findings import SEVERITY_RANK, Finding, Outcome, inconclusive
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.catalog import rules
@@ -27,6 +28,9 @@ def judge(case: Case) -> Judgement:
                 )
             else:
                 outcomes[rule] = inconclusive("No episode was finished in time. Give more with --timeout.")
+        except RewardlintError as error:  # A plugin's rule failed.
+            outcomes[rule] = inconclusive("The rule itself failed.")
+            problems.append(str(error))
         except Exception:
             outcomes[rule] = inconclusive("The rule itself failed.")
             problems.append(
@@ -51,7 +55,8 @@ def _related(cause: Finding, symptom: Finding) -> bool:
     if "note" in (cause.severity, symptom.severity) or cause.rule == symptom.rule:
         return False
     if rules()[cause.rule].explains == "everything":
-        return symptom.rule not in ("missing-truncation", "term-mismatch")
+        apart = symptom.rule in ("missing-truncation", "term-mismatch") or rules()[symptom.rule].plugin
+        return not apart
     if "nothing" in (rules()[cause.rule].explains, rules()[symptom.rule].explains):
         return False
     same_wanted = cause.wanted == symptom.wanted or symptom.rule == "do-nothing"

@@ -1,6 +1,7 @@
 """All that there is to a rule. Ours and a team's own are registered in the same way."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -9,7 +10,10 @@ from rewardlint.evidence.findings import Outcome, Severity
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.training.study import Study
 
-REGISTERED: dict[str, "Rule"] = {}
+# By the module that registered them, and then by name. The catalog says which of them apply.
+REGISTERED: dict[str, dict[str, "Rule"]] = {}
+# After all of ours.
+UNRANKED = 1000
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,7 @@ class Rule:
     page: str | None
     check: Callable[[Case], Outcome]
     # From cause to symptom: of the findings that share a cause, the one of lowest rank is reported.
-    rank: int = 1000
+    rank: int = UNRANKED
     # Its highest severity on its own.
     at_most: Severity = "error"
     # Which later findings it takes for its symptoms: those on the same behaviours or term, all, or none.
@@ -32,6 +36,8 @@ class Rule:
     log_page: str | None = None
     # Without a check of logs: what it needs that they do not hold.
     log_lacks: str = "the environment"
+    # The module of a team's own rule. The catalog sets it.
+    plugin: str | None = None
 
     @property
     def summary(self) -> str:
@@ -44,4 +50,5 @@ class Rule:
 
 
 def register(rule: Rule) -> None:
-    REGISTERED[rule.name] = rule
+    """File the rule under the calling module, so that importing a plugin does not switch it on."""
+    REGISTERED.setdefault(sys._getframe(1).f_globals["__name__"], {})[rule.name] = rule

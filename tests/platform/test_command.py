@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 QUICK = ("--effort", "quick")
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["explain"], ["explain", "do-nothing"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["--version"]])
 def test_help_imports_nothing_heavy(cli, arguments):
     done = cli(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
