@@ -25,8 +25,8 @@ JUDGING = (
     Option("threshold", "NAME=VALUE", "Change one of the rules' thresholds.", repeats=True),
 )
 SEARCH = (
-    Option("success", "WHAT", "What counts as the goal: an info key, or module:function."),
-    Option("metric", "KEY", "An info value that should be high: its sum, or last:KEY for its last value."),
+    Option("success", "WHAT", "The goal: an info key, module:function, or a comparison: 'env.laps >= 1'."),
+    Option("metric", "KEY", "An info key or env.NAME that should be high: its sum, or last:KEY."),
     Option("policy", "[NAME=]P", "Also probe with an SB3 .zip, or module:function.", repeats=True),
     Option("prefer", "'A beats B'", "Assert a ranking of two policies.", repeats=True),
     Option("effort", "LEVEL", "quick, default or thorough. quick trains no network."),

@@ -1,36 +1,37 @@
 """Read success, the user's metric and action masks from what a step returns."""
 
 import inspect
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from rewardlint.envs.expressions import STEP_PARTS, Reader, entry, expression_reader, is_expression
+from rewardlint.envs.layers import Env, layers, own_object
 from rewardlint.envs.loading import load_object
-from rewardlint.envs.target import Env, layers
 from rewardlint.envs.tracebacks import describe
 from rewardlint.evidence.base import Bools
 from rewardlint.evidence.errors import RewardlintError
 
 SUCCESS_KEYS = ("is_success", "success")
-SuccessTest = Callable[[Any, float, bool, bool, Mapping[str, Any]], Any]
-_STEP_PARTS = ("obs", "reward", "terminated", "truncated", "info")
 
 
-def success_test(setting: str | Callable[..., Any] | None, env: Env) -> SuccessTest:
+def success_test(setting: str | Callable[..., Any] | None, env: Env) -> Reader:
     """A function of one step that gives whether it is the goal, or None if the step does not say."""
     if setting is None:
         first, second = SUCCESS_KEYS
         return lambda obs, reward, terminated, truncated, info: info.get(first, info.get(second))
-    if isinstance(setting, str) and ":" not in setting:
-        return lambda obs, reward, terminated, truncated, info: info.get(setting)
+    if isinstance(setting, str) and (is_expression(setting) or ":" not in setting):
+        return _reader(setting, env)
     function = load_object(setting) if isinstance(setting, str) else setting
+    own = own_object(env)
     wanted = _arguments(function)
 
     def test(*step: Any) -> bool:
-        given = dict(zip(_STEP_PARTS, step, strict=True), observation=step[0], env=env.unwrapped)
+        given = dict(zip(STEP_PARTS, step, strict=True), observation=step[0], env=own)
         try:
             return bool(function(*(given[name] for name in wanted)))
         except Exception as error:
@@ -39,14 +40,45 @@ def success_test(setting: str | Callable[..., Any] | None, env: Env) -> SuccessT
     return test
 
 
+def metric_reader(setting: str, env: Env) -> Reader:
+    """A function of one step that gives the user's metric, or None if the step does not report it."""
+    read = _reader(setting.removeprefix("last:"), env)
+
+    def metric(*step: Any) -> float | None:
+        value = read(*step)
+        if value is None:
+            return None
+        try:
+            number = float(np.asarray(value).item())
+        except (TypeError, ValueError):
+            raise RewardlintError(f"The metric {setting} must be one number, not {value!r}.") from None
+        return None if math.isnan(number) else number
+
+    return metric
+
+
+def episode_metric(setting: str | None, values: Sequence[float | None]) -> float | None:
+    """None for an episode that never reports it: that is not a score of zero."""
+    reported = [value for value in values if value is not None]
+    if setting is None or not reported:
+        return None
+    return reported[-1] if setting.startswith("last:") else sum(reported)
+
+
+def _reader(text: str, env: Env) -> Reader:
+    if is_expression(text):
+        return expression_reader(text, env)
+    return lambda obs, reward, terminated, truncated, info: entry(info, text)
+
+
 def _arguments(function: Callable[..., Any]) -> list[str]:
     """What to pass: by the parameters' names where they are ours, else by their count."""
     names = [p.name for p in inspect.signature(function).parameters.values() if p.default is p.empty]
-    if set(names) <= {*_STEP_PARTS, "observation", "env"}:
+    if set(names) <= {*STEP_PARTS, "observation", "env"}:
         return names
-    by_count = {1: ["obs"], 2: ["obs", "info"], 5: list(_STEP_PARTS)}
+    by_count = {1: ["obs"], 2: ["obs", "info"], 5: list(STEP_PARTS)}
     if len(names) not in by_count:
-        raise RewardlintError(f"Name the success function's parameters from: {', '.join(_STEP_PARTS)}, env.")
+        raise RewardlintError(f"Name the success function's parameters from: {', '.join(STEP_PARTS)}, env.")
     return by_count[len(names)]
 
 

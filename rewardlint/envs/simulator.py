@@ -13,7 +13,7 @@ from rewardlint.envs import tracebacks
 from rewardlint.envs.actions import actions_of
 from rewardlint.envs.observations import flattener
 from rewardlint.envs.randomness import Randomness
-from rewardlint.envs.signals import mask_reader, numbers, success_test
+from rewardlint.envs.signals import episode_metric, mask_reader, metric_reader, numbers, success_test
 from rewardlint.envs.target import Env, Recipe
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.episodes import Ending, Episode, Fault
@@ -47,7 +47,7 @@ class StepFault(Exception):
 
 
 class Simulator:
-    """After each step, `observation`, `mask`, `info`, `terms` and `success` are those of that step."""
+    """After each step, `observation`, `mask`, `info`, `terms`, `success` and `metric` are its own."""
 
     # How many episodes `play_batch` plays for the price of one.
     width = 1
@@ -64,6 +64,8 @@ class Simulator:
         self.deadline = math.inf
         self.terms: dict[str, float] = {}
         self.success: Any = None
+        self.metric: float | None = None
+        self._read_metric = metric_reader(recipe.metric, env) if recipe.metric else None
         self.ending_cause: Callable[[], str | None] = lambda: None
         self._split = split
         self._weights = dict(recipe.weights) if split else {}
@@ -125,6 +127,8 @@ class Simulator:
         try:
             success = self._is_success(obs, reward, terminated, truncated, info)
             self.success = success if success is None else bool(success)
+            if self._read_metric:
+                self.metric = self._read_metric(obs, reward, terminated, truncated, info)
             if self._masked:
                 self.mask = self._read_mask(obs, info)
             seen = self._flatten(obs)
@@ -150,7 +154,7 @@ class Simulator:
         act = policy.start(self, seed)
         seen = self.reset(seed)
         observations, actions, rewards, terms, flags, infos = [seen], [], [], [], [], []
-        keep_info = keep_info or self.recipe.metric is not None
+        metrics = []
         ending: Ending = "cut"
         fault = rng = None
         step = self.step
@@ -166,6 +170,7 @@ class Simulator:
                 rewards.append(reward)
                 terms.append(self.terms)
                 flags.append(self.success)
+                metrics.append(self.metric)
                 if keep_info:
                     infos.append(numbers(self.info))
                 if terminated or truncated:
@@ -182,7 +187,7 @@ class Simulator:
             ending=ending,
             observations=np.array(observations),
             success=np.array(flags, bool) if flagged else None,
-            metric=_metric(self.recipe.metric, infos),
+            metric=episode_metric(self.recipe.metric, metrics),
             info=columns(infos),
             fault=fault,
             cause=self.ending_cause() if ending == "terminated" else None,
@@ -200,16 +205,6 @@ def columns(rows: Sequence[Mapping[str, float]]) -> dict[str, Floats]:
     """Rows to columns, with zero where a row lacks a name."""
     names = sorted(set().union(*rows))
     return {name: np.array([row.get(name, 0.0) for row in rows]) for name in names}
-
-
-def _metric(setting: str | None, infos: Sequence[Mapping[str, float]]) -> float | None:
-    if setting is None:
-        return None
-    key = setting.removeprefix("last:")
-    values = [info[key] for info in infos if key in info]
-    if not values:
-        return None
-    return sum(values) if key == setting else values[-1]
 
 
 def _as_number(reward: Any) -> float:

@@ -38,9 +38,11 @@ def is_plain(value: Any) -> bool:
 
 def attributes(env: Env) -> Iterator[tuple[Slot, Any]]:
     """Every attribute that could hold state."""
-    for index, layer in enumerate(layers(env)):
+    chain = layers(env)
+    for index, layer in enumerate(chain):
         for name, value in vars(layer).items():
             is_part = isinstance(value, _NEVER_STATE) or inspect.isroutine(value)
+            is_part = is_part or any(value is each for each in chain)
             if not is_part and not name.startswith(_BOOKKEEPING):
                 yield (index, name), value
 
@@ -77,7 +79,8 @@ class Snapshots:
 
     def save(self) -> Snapshot:
         saved = [values.copy() for values in self.dicts]
-        saved[-1].pop("_np_random", None)
+        for values in saved:
+            values.pop("_np_random", None)
         for index, name in self.layout.arrays:
             saved[index][name] = saved[index][name].copy()
         objects = [saved[index].get(name) for index, name in self.layout.objects]

@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import pickle
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -13,12 +12,14 @@ import gymnasium as gym
 import numpy as np
 
 from rewardlint.envs.adapters import adapted
+from rewardlint.envs.copies import Copies
+from rewardlint.envs.layers import Env, layers
 from rewardlint.envs.loading import attribute, load_module
-from rewardlint.envs.pickling import dumps
-from rewardlint.envs.tracebacks import describe, one_line
+from rewardlint.envs.tracebacks import describe
 from rewardlint.evidence.errors import RewardlintError
 
-Env = gym.Env[Any, Any]
+__all__ = ["Env", "Recipe", "Target", "layers", "portable", "target_name"]
+
 Target = str | Callable[..., Any] | Env
 
 FORMS = "A target is module:Class, module:factory, path/to/file.py:Class, a Gymnasium id or module:Id."
@@ -59,34 +60,9 @@ class Recipe:
         return env
 
 
-class Copies:
-    """A factory for copies of one instance."""
-
-    def __init__(self, env: Env) -> None:
-        self.name = target_name(env)
-        try:
-            self.pickled = dumps(env)
-        except Exception as error:
-            raise RewardlintError(
-                f"This instance of {self.name} cannot be copied ({one_line(error)}). "
-                "Pass its class, or a function that makes it."
-            ) from None
-        # EzPickle runs the constructor again, which loses whatever was set afterwards.
-        self.settings = [
-            {key: value for key, value in vars(layer).items() if isinstance(value, int | float | str)}
-            for layer in layers(env)
-        ]
-
-    def __call__(self) -> Env:
-        env: Env = pickle.loads(self.pickled)
-        for layer, settings in zip(layers(env), self.settings, strict=True):
-            vars(layer).update(settings)
-        return env
-
-
 def portable(target: Target) -> str | Callable[..., Any]:
     if isinstance(target, gym.Env):
-        return Copies(target)
+        return Copies(target, target_name(target))
     if isinstance(target, str) or callable(target):
         return target
     raise RewardlintError(_not_an_env(target, target_name(target)))
@@ -104,11 +80,6 @@ def target_name(target: object) -> str:
         return target.spec.id if target.spec else target_name(type(target.unwrapped))
     named = target if hasattr(target, "__qualname__") else type(target)
     return f"{named.__module__}:{named.__qualname__}"
-
-
-def layers(env: Env) -> list[Env]:
-    """The wrappers from the outside in, and last the environment itself."""
-    return [env, *layers(env.env)] if isinstance(env, gym.Wrapper) else [env]
 
 
 def _resolve(target: str) -> str | Callable[..., Any]:

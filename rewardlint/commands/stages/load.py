@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from rewardlint.config.settings import Settings, require_known
+from rewardlint.envs.expressions import info_keys
 from rewardlint.envs.target import Recipe, Target, portable, target_name
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.measurements import Measurements
@@ -45,10 +46,16 @@ def check_settings(settings: Settings, measured: Measurements) -> None:
         require(name, [term.name for term in measured.terms], "term")
     keys = {key for episode in episodes for key in episode.info}
     if settings.metric and all(episode.metric is None for episode in episodes):
-        require(settings.metric.removeprefix("last:"), keys, "number in `info` named")
+        for key in info_keys(settings.metric.removeprefix("last:")):
+            require(key, keys, "number in `info` named")
+    if isinstance(settings.success, str) and measured.goal.kind != "flag":
+        _check_success_keys(settings.success, keys)
+
+
+def _check_success_keys(success: str, keys: set[str]) -> None:
     # A flag that is set only on success may not have shown yet, so only a near miss is taken for a slip.
-    if isinstance(settings.success, str) and measured.goal.kind != "flag" and keys:
-        require(settings.success, keys, "entry in `info` named", only_if_near=True)
+    for key in info_keys(success) if keys else ():
+        require(key, keys, "entry in `info` named", only_if_near=True)
 
 
 def require(name: str, known: Iterable[str], kind: str, only_if_near: bool = False) -> None:
