@@ -2,14 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import Field
 
 from rewardlint.evidence.base import Floats, Record
+from rewardlint.evidence.episodes import Episode
+
+Origin = Literal["info", "attribute", "observation"]
 
 
 class Portrait(Record):
     behaviour: str
-    # What it does, as a sentence without its subject: "holds action 0 on every step and ...".
+    # What it does, as sentences without their first subject: "holds action 0 on every step. It ...".
     does: str
+    # The figures in those sentences, by names such as "last:net_worth" and "mean:env.speed".
+    quantities: dict[str, float] = Field(default_factory=dict)
 
 
 class Conduct(Record):
@@ -19,6 +27,23 @@ class Conduct(Record):
     contrast: Portrait | None = None
     # Values for --metric, of quantities that look like the real aim.
     metrics: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A number that can be read after each step, named as the user would write it."""
+
+    origin: Origin
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Watched:
+    """An episode that was played again to read its quantities."""
+
+    episode: Episode
+    # Each one's value at reset and after each step; NaN where it was missing.
+    series: Mapping[Quantity, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +57,8 @@ class Scene:
     position: Mapping[str, Mapping[str, Floats]] = field(default_factory=dict)
     # The second of them counts rows, from the top.
     downward: bool = False
+    # After this many steps the quantities show nothing new.
+    steps: int = 0
 
 
 @dataclass(frozen=True)

@@ -2,19 +2,31 @@
 
 import math
 import re
+from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 UNKNOWN = "-"
 SIGNIFICANT_DIGITS = 3
+# Figures that agree this far differ by rounding alone.
+MOST_DIGITS = 6
 
 
-def number(value: float | None) -> str:
+def number(value: float | None, digits: int = SIGNIFICANT_DIGITS) -> str:
     """Three significant digits, and whole numbers in full up to a million."""
     if value is None or not math.isfinite(value):
         return UNKNOWN
-    if 999.5 <= abs(value) < 1e6:
+    if 10**digits - 0.5 <= abs(value) < max(1e6, 10 ** (digits + 3)):
         return f"{value:,.0f}"
-    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{SIGNIFICANT_DIGITS}g}")
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{digits}g}")
+
+
+def distinct_numbers(values: Sequence[float]) -> list[str]:
+    """With as many more digits as it takes for figures that differ to read differently."""
+    for digits in range(SIGNIFICANT_DIGITS, MOST_DIGITS + 1):
+        written = [number(value, digits) for value in values]
+        if len(set(written)) == len(set(values)):
+            return written
+    return [number(value) for value in values]
 
 
 def rounded_down(value: float) -> float:

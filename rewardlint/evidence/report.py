@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, SkipValidation, ValidationInfo, field_validator
 
 from rewardlint.evidence.base import Record
-from rewardlint.evidence.conduct import Conduct, Scene
+from rewardlint.evidence.conduct import Conduct, Frame, Scene
 from rewardlint.evidence.episodes import Behaviour, Probe
 from rewardlint.evidence.findings import Finding, Verdict
 from rewardlint.evidence.terms import Term
@@ -94,8 +94,8 @@ class Attachments:
     """Parts of a result that report.json leaves out."""
 
     behaviours: tuple[Behaviour, ...] = ()
-    # By behaviour name: a few PNG frames.
-    frames: dict[str, tuple[bytes, ...]] = field(default_factory=dict)
+    # By behaviour name: a few pictures of one episode.
+    frames: dict[str, tuple[Frame, ...]] = field(default_factory=dict)
     # By path relative to the output folder: the text of each witness file.
     witnesses: dict[str, str] = field(default_factory=dict)
     # By the names of the behaviours in it.

@@ -1,7 +1,7 @@
 """Pictures of an episode, where the environment renders."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from rewardlint.envs.simulator import Actor, Simulator
 from rewardlint.evidence.base import Floats
+from rewardlint.evidence.conduct import Frame
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.probes.lab import Lab
@@ -17,7 +18,6 @@ from rewardlint.probes.policies import Scripted
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-STRIP_FRAMES = 6
 STRIP_SIZE = (240, 240)
 GIF_FRAMES = 200
 GIF_SIZE = (400, 400)
@@ -43,12 +43,15 @@ class _Camera:
         return film
 
 
-def strips(lab: Lab, episodes: dict[str, Episode]) -> dict[str, tuple[bytes, ...]]:
-    """A few PNG frames of each. Pictures are an extra, so any failure to render only leaves them out."""
+def strips(lab: Lab, shots: Mapping[str, tuple[Episode, Sequence[int]]]) -> dict[str, tuple[Frame, ...]]:
+    """Each episode after these steps. Pictures are an extra, so a failure to render only leaves them out."""
     try:
         return {
-            name: tuple(_encoded(picture, "PNG") for picture in _film(lab, episode, STRIP_FRAMES, STRIP_SIZE))
-            for name, episode in episodes.items()
+            name: tuple(
+                Frame(step, _encoded(picture, "PNG"))
+                for step, picture in zip(steps, _film(lab, episode, steps, STRIP_SIZE), strict=False)
+            )
+            for name, (episode, steps) in shots.items()
         }
     except Exception:
         return {}
@@ -60,7 +63,7 @@ def animation(lab: Lab, episodes: Sequence[Episode]) -> bytes:
 
     try:
         every = max(map(len, episodes)) // GIF_FRAMES + 1
-        films = [_film(lab, episode, len(episode) // every + 1, GIF_SIZE) for episode in episodes]
+        films = [_film(lab, e, [*range(0, len(e), every), len(e)], GIF_SIZE) for e in episodes]
     except Exception as error:
         raise RewardlintError(
             f'The environment does not render with render_mode="rgb_array": {error}'
@@ -75,7 +78,8 @@ def animation(lab: Lab, episodes: Sequence[Episode]) -> bytes:
     )
 
 
-def _film(lab: Lab, episode: Episode, count: int, size: tuple[int, int]) -> list["Image"]:
+def _film(lab: Lab, episode: Episode, steps: Sequence[int], size: tuple[int, int]) -> list["Image"]:
+    """A picture after each of these steps, which are in order. Nothing is played past the last."""
     from PIL import Image
 
     try:
@@ -83,8 +87,8 @@ def _film(lab: Lab, episode: Episode, count: int, size: tuple[int, int]) -> list
     except RewardlintError:  # Its constructor takes no render mode.
         sim = lab.fresh()
         sim.env.unwrapped.render_mode = "rgb_array"
-    camera = _Camera(episode, set(np.linspace(0, len(episode), count).astype(int).tolist()), [])
-    sim.play(camera, episode.seed, len(episode.actions))
+    camera = _Camera(episode, set(steps), [])
+    sim.play(camera, episode.seed, max(steps[-1], 1))
     pictures = [Image.fromarray(picture) for picture in (*camera.pictures, np.array(sim.env.render()))]
     for picture in pictures:
         picture.thumbnail(size)

@@ -9,6 +9,7 @@ from rewardlint.reports.anchors import anchor, anchored_text
 from rewardlint.reports.ranking import ranked_behaviours
 from rewardlint.reports.wording import (
     code_spans,
+    conduct_lines,
     finding_text,
     open_rules,
     place,
@@ -72,6 +73,7 @@ def render_step_summary(report: ReportData) -> str:
 def section(result: Result) -> list[str]:
     return [
         f"### {literal(result.target)}",
+        *(f"**{label}{':' * label[-1].isalpha()}** {prose(text)}" for label, text in conduct_lines(result)),
         f"**Reward:** {prose(result.reading)}" if result.reading else "",
         f"**Goal:** {prose(result.goal)}" if result.goal else "",
         *(f"**Problem:** {prose(problem)}" for problem in result.problems),

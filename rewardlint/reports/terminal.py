@@ -12,6 +12,7 @@ from rewardlint.reports.ranking import VERDICT_ORDER
 from rewardlint.reports.terminal_tables import print_behaviours, print_runs, print_terms
 from rewardlint.reports.wording import (
     acceptance,
+    conduct_lines,
     cure_sentence,
     place,
     replay_command,
@@ -43,13 +44,15 @@ def print_result(console: Console, result: Result, out: Path | None) -> None:
     title = Text.assemble(plain(result.target, "bold"), "  ", plain(", ".join(run_facts(result)), "dim"))
     print_paragraph(console, title, indent=0)
     facts = [
+        *conduct_lines(result),
         ("Reward", result.reading),
         ("Goal", result.goal),
         *(("Remark", each) for each in result.remarks),
     ]
+    label_width = max(len(label) for label, _ in facts) + 2
     for label, text in facts:
         if text:
-            print_paragraph(console, prose(text), Text(f"{label:<8}", "dim"))
+            print_paragraph(console, prose(text), Text(label.ljust(label_width), "dim"))
     for problem in result.problems:
         console.print()
         # Unwrapped, since it may hold a traceback.

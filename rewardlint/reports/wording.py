@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from rewardlint.evidence.base import Related
+from rewardlint.evidence.conduct import Portrait
 from rewardlint.evidence.findings import SEVERITY_RANK, Cure, Finding, Verdict
 from rewardlint.evidence.numbers import counted, number, rounded_down, rounded_up
 from rewardlint.evidence.report import FailOn, Result, Undecided, verdict_of
@@ -53,6 +54,23 @@ def cure_sentence(cure: Cure) -> str:
         f"This behaviour stops winning once `{cure.term}` is multiplied by {side} than "
         f"{number(limit(cure.factor))}{flipped}."
     )
+
+
+def conduct_lines(result: Result) -> list[tuple[str, str]]:
+    """What the best-paid behaviour does, and a contrasting one: a label and a text for each."""
+    if result.conduct is None:
+        return []
+    values = {behaviour.name: behaviour.value for behaviour in result.behaviours}
+
+    def told(portrait: Portrait) -> str:
+        return f"'{portrait.behaviour}' (value {number(values.get(portrait.behaviour))}) {portrait.does}"
+
+    lines = [("Best paid", told(result.conduct.best))]
+    lines += [("Contrast", told(result.conduct.contrast))] if result.conduct.contrast else []
+    for metric in result.conduct.metrics[:1]:
+        advice = f"add `--metric {shlex.quote(metric)}` to check the reward against it."
+        lines.append(("Real aim?", f"If a high `{metric.removeprefix('last:')}` is what you want, {advice}"))
+    return lines
 
 
 def related_line(related: Related) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from rewardlint.evidence.conduct import Frame
 from rewardlint.evidence.episodes import Behaviour, Episode, discounted
 from rewardlint.evidence.findings import Cure, Finding
 from rewardlint.evidence.report import (
@@ -125,7 +126,7 @@ class Samples:
             "findings": (finding,),
             "attachments": Attachments(
                 behaviours,
-                frames=dict.fromkeys((pace, "finish"), (picture.getvalue(),) * 3),
+                frames=dict.fromkeys((pace, "finish"), [Frame(step, picture.getvalue()) for step in range(3)]),
                 witnesses={finding.witness: '{"schema": 1, "finding": {}}'},
             ),
         }

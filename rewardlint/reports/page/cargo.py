@@ -5,6 +5,8 @@ import io
 from base64 import b64encode
 from collections.abc import Sequence
 
+from rewardlint.evidence.conduct import Frame
+
 # The page stays under 8 MB: 4.8 for plotly.js, 1.2 for chart data, 0.7 for text and tables, and this.
 CARGO_BYTES = 1_200_000
 # CSV files of figures shrink by less than this, so one that is larger is not worth packing.
@@ -19,11 +21,10 @@ class Cargo:
         self.room = CARGO_BYTES
         self.needs_plotly = False
 
-    def frames(self, pictures: Sequence[bytes]) -> list[str]:
-        """Addresses of thumbnails: all of the strip, or none."""
-        return [
-            f"data:image/webp;base64,{each}" for each in self.load([thumbnail(each) for each in pictures])
-        ]
+    def frames(self, frames: Sequence[Frame]) -> list[tuple[int, str]]:
+        """Steps, and addresses of thumbnails: all of the strip, or none."""
+        loaded = self.load([thumbnail(frame.png) for frame in frames])
+        return [(f.step, f"data:image/webp;base64,{each}") for f, each in zip(frames, loaded, strict=False)]
 
     def table(self, text: str) -> str:
         """The text gzipped and in base 64, or nothing if there is no room."""

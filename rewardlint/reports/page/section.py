@@ -84,7 +84,7 @@ class Section:
         self.cargo.needs_plotly = True
         return [chart.as_data(self.points) for chart in charts]
 
-    def frames(self, behaviour: str) -> list[str]:
+    def frames(self, behaviour: str) -> list[tuple[int, str]]:
         return self.cargo.frames(self.result.attachments.frames.get(behaviour, ()))
 
     @property

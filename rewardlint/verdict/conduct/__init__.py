@@ -1,0 +1,1 @@
+"""Say what behaviours do, in the names that the environment's author chose."""

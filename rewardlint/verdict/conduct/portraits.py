@@ -1,0 +1,118 @@
+"""The best-paid behaviour and a contrasting one, in sentences and as scenes to draw."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rewardlint.evidence.base import Floats
+from rewardlint.evidence.conduct import Conduct, Portrait, Scene, Watched
+from rewardlint.evidence.episodes import Behaviour
+from rewardlint.evidence.numbers import distinct_numbers, percent
+from rewardlint.verdict.conduct.actions import ActionWords
+from rewardlint.verdict.conduct.endings import how_it_ends
+from rewardlint.verdict.conduct.position import find_position
+from rewardlint.verdict.conduct.quantities import ALIKE, Telling, Track, most_telling, tracks_of
+from rewardlint.verdict.conduct.repetition import final_loop
+from rewardlint.verdict.conduct.vocabulary import looks_like_the_aim
+
+# More quantities than this make a sentence hard to take in, and more charts a finding.
+TOLD, DRAWN = 3, 4
+LAPS_DRAWN = 10
+
+
+class Observer:
+    """Knows the episodes that were watched, by behaviour and then by seed."""
+
+    def __init__(self, episodes: Mapping[str, Mapping[int, Watched]], terms: Collection[str]) -> None:
+        self._episodes, self._terms = episodes, terms
+        self._tracks = tracks_of(episodes)
+
+    def better_at_the_aim(self, best: str) -> str | None:
+        """The behaviour that beats this one most, on every seed, in a quantity that looks like the aim."""
+        leads = {}
+        for track in (track for track in self._tracks if looks_like_the_aim(track.quantity.name)):
+            for other in self._episodes:
+                if seeds := self._seeds((best, other)):
+                    ours, theirs = (track.figures(track.statistics[0], name, seeds) for name in (best, other))
+                    if (lead := (theirs - ours).min() / track.span) > ALIKE:
+                        leads[lead] = other
+        return leads[max(leads)] if leads else None
+
+    def conduct(self, shown: Sequence[Behaviour], words: ActionWords, horizon: int | None) -> Conduct:
+        """`shown` holds the best-paid behaviour, and the contrast if there is one."""
+        told = self._telling([behaviour.name for behaviour in shown], TOLD)
+        best, *contrast = (
+            Portrait(
+                behaviour=each.name,
+                does=f"{words.habit(each)}. {how_it_ends(each.episodes, horizon)}{_figures(each.name, told)}",
+                quantities={f"{one.statistic}:{one.name}": one.figures[each.name] for one in told},
+            )
+            for each in shown
+        )
+        return Conduct(best=best, contrast=next(iter(contrast), None), metrics=self._metrics(told))
+
+    def scene(self, behaviours: Sequence[str]) -> Scene | None:
+        """On the seed whose outcome is nearest the mean."""
+        seeds = self._seeds(behaviours)
+        if not seeds:
+            return None
+        returns = np.array([[self._episodes[b][s].episode.rewards.sum() for b in behaviours] for s in seeds])
+        seed = seeds[int(np.abs(returns - returns.mean(axis=0)).sum(axis=1).argmin())]
+
+        def drawn(*tracks: Track) -> dict[str, dict[str, Floats]]:
+            return {t.quantity.name: {name: t.series[name][seed] for name in behaviours} for t in tracks}
+
+        over_time = drawn(*(e.track for e in self._telling(behaviours, DRAWN) if len(e.track.changes)))
+        scene = Scene(seed, over_time, steps=_steps_worth_drawing(over_time, behaviours))
+        if position := find_position(self._tracks):
+            return replace(
+                scene, position=drawn(position.across, position.upright), downward=position.downward
+            )
+        return scene
+
+    def _seeds(self, behaviours: Sequence[str]) -> list[int]:
+        first, *others = (self._episodes.get(name, {}) for name in behaviours)
+        return [seed for seed in first if all(seed in other for other in others)]
+
+    def _telling(self, behaviours: Sequence[str], count: int) -> list[Telling]:
+        seeds = self._seeds(behaviours)
+        return most_telling(self._tracks, behaviours, seeds, self._terms, count) if seeds else []
+
+    @staticmethod
+    def _metrics(told: Sequence[Telling]) -> tuple[str, ...]:
+        aims = (each for each in told if looks_like_the_aim(each.name))
+        return tuple(f"last:{each.name}" if each.statistic == "last" else each.name for each in aims)
+
+
+def _steps_worth_drawing(series: Mapping[str, Mapping[str, Floats]], behaviours: Sequence[str]) -> int:
+    """Hundreds of laps would fill a chart with ink, and squeeze a short episode into its corner."""
+    needed = [0]
+    for name in behaviours if series else ():
+        rows = np.nan_to_num(np.column_stack([each[name] for each in series.values()]))
+        loop, steps = final_loop(rows), len(rows) - 1
+        needed.append(
+            min(loop.start + LAPS_DRAWN * loop.period, steps) if loop and loop.period > 1 else steps
+        )
+    return max(needed)
+
+
+def _figures(behaviour: str, told: Sequence[Telling]) -> str:
+    by_verb: dict[str, list[str]] = {}
+    for each in told:
+        verb, figure = _figure(each, behaviour)
+        by_verb.setdefault(verb, []).append(f"`{each.name}` {figure}")
+    clauses = [f"{verb} {_listed(items)}" for verb, items in by_verb.items()]
+    return f" It {_listed(clauses, ', and ')}." if clauses else ""
+
+
+def _figure(telling: Telling, behaviour: str) -> tuple[str, str]:
+    value = telling.figures[behaviour]
+    if telling.track.is_flag and telling.statistic == "mean":
+        return "has", f"true on {percent(value)} of steps"
+    written = dict(zip(telling.figures, distinct_numbers(list(telling.figures.values())), strict=True))
+    return "ends with" if telling.statistic == "last" else "averages", written[behaviour]
+
+
+def _listed(items: Sequence[str], last_joint: str = " and ") -> str:
+    return last_joint.join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -1,0 +1,40 @@
+"""What the names of quantities hint at. This chooses what a description mentions, and never a verdict."""
+
+from rewardlint.evidence.words import FAILURE, PENALTY, hints
+
+AIMS = frozenset(
+    {"worth", "wealth", "equity", "portfolio", "profit", "profits", "pnl", "revenue", "earnings", "nav"}
+    | {"score", "points", "delivered", "deliveries", "served", "throughput", "arrived", "completed"}
+    | {"collected", "harvest", "harvested", "yield", "produced", "sold", "cleared", "cleaned", "solved"}
+    | {"rescued", "eaten", "laps", "progress", "coverage", "covered", "comfort", "satisfaction", "accuracy"}
+)
+# Beside one of those, these make it a setting, a record or the opposite.
+NOT_THE_AIM = (
+    PENALTY
+    | FAILURE
+    | {"max", "min", "best", "peak", "high", "initial", "start", "target", "weight", "weights", "id", "index"}
+    | {
+        "not",
+        "un",
+        "missed",
+        "lost",
+        "loss",
+        "error",
+        "violation",
+        "violations",
+        "remaining",
+        "left",
+        "steps",
+    }
+)
+LEFT_OVER = frozenset({"prev", "previous", "last", "old", "before"})
+# The reward's own workings, and flags that the ending gives already.
+BOOKKEEPING = frozenset(
+    {"reward", "rewards", "rew", "shaping", "potential", "mask", "seed", "random", "rng"}
+    | {"done", "terminated", "truncated", "success", "episode"}
+)
+
+
+def looks_like_the_aim(name: str) -> bool:
+    own = name.rpartition(".")[2]
+    return hints(own, AIMS) and not hints(own, NOT_THE_AIM | LEFT_OVER) and not name.endswith(("]", ")"))
