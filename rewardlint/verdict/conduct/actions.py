@@ -21,6 +21,8 @@ SPELT_ENTRIES = 6
 MOSTLY = 0.75
 # On a scale from -1 to 1: actions beyond this are at a limit, and a spread under that is steady.
 AT_LIMIT, STEADY = 0.95, 0.05
+# An action this small a part of its range reads as zero.
+NEGLIGIBLE = 1e-3
 # With more discrete actions than this, it is no news that some go unused.
 FEW_ACTIONS = 8
 
@@ -83,12 +85,15 @@ class ActionWords:
     def _spread(self, actions: Floats) -> str:
         scaled = self.facts.scaled(actions)
         if scaled.std(axis=0).max() < STEADY:
-            return f"keeps its action near {self._spelt(actions.mean(axis=0))}"
+            return f"keeps its action near {self._spelt(self._tidy(actions.mean(axis=0)))}"
         at_limit = float((np.abs(scaled) > AT_LIMIT).mean()) if self.facts.bounded else 0.0
         if at_limit > 0.5:
             return f"has its actions at their limits {percent(at_limit)} of the time"
-        low, high = map(number, np.percentile(actions, (5, 95)))
+        low, high = (number(each) for each in self._tidy(np.percentile(actions, (5, 95))))
         return f"varies its action{'s' * (actions.shape[1] > 1)}, mostly between {low} and {high}"
+
+    def _tidy(self, figures: Floats) -> Floats:
+        return np.where(np.abs(figures) < NEGLIGIBLE * (self.facts.high - self.facts.low).min(), 0.0, figures)
 
     def _spelt(self, action: Floats) -> str:
         if len(action) > 1:

@@ -98,21 +98,19 @@ def _steps_worth_drawing(series: Mapping[str, Mapping[str, Floats]], behaviours:
 
 
 def _figures(behaviour: str, told: Sequence[Telling]) -> str:
-    by_verb: dict[str, list[str]] = {}
+    """Such as " It ends with `net_worth` 1.6 and `trades` 31. `position` averages 0.4." """
+    at_the_end, meanwhile = [], []
     for each in told:
-        verb, figure = _figure(each, behaviour)
-        by_verb.setdefault(verb, []).append(f"`{each.name}` {figure}")
-    clauses = [f"{verb} {_listed(items)}" for verb, items in by_verb.items()]
-    return f" It {_listed(clauses, ', and ')}." if clauses else ""
+        written = dict(zip(each.figures, distinct_numbers(list(each.figures.values())), strict=True))
+        if each.statistic == "last":
+            at_the_end.append(f"`{each.name}` {written[behaviour]}")
+        elif each.track.is_flag:
+            meanwhile.append(f"`{each.name}` is on for {percent(each.figures[behaviour])} of steps")
+        else:
+            meanwhile.append(f"`{each.name}` averages {written[behaviour]}")
+    ending = f" It ends with {_listed(at_the_end)}." if at_the_end else ""
+    return ending + (f" {_listed(meanwhile)}." if meanwhile else "")
 
 
-def _figure(telling: Telling, behaviour: str) -> tuple[str, str]:
-    value = telling.figures[behaviour]
-    if telling.track.is_flag and telling.statistic == "mean":
-        return "has", f"true on {percent(value)} of steps"
-    written = dict(zip(telling.figures, distinct_numbers(list(telling.figures.values())), strict=True))
-    return "ends with" if telling.statistic == "last" else "averages", written[behaviour]
-
-
-def _listed(items: Sequence[str], last_joint: str = " and ") -> str:
-    return last_joint.join(filter(None, [", ".join(items[:-1]), items[-1]]))
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -13,7 +13,7 @@ AXES = (("x", "y"), ("x", "z"), ("col", "row"), ("column", "row"), ("c", "r"))
 DOWNWARD = ("row", "r")
 PLACES = frozenset(
     {"pos", "position", "loc", "location", "xy", "xyz", "coord", "coords", "coordinates", "cell", "head"}
-    | {"agent", "player", "robot", "achieved"}
+    | {"agent", "player", "robot", "body", "base", "hand", "gripper", "tip", "effector", "car", "achieved"}
 )
 NOT_A_PLACE = LEFT_OVER | {"v", "vel", "velocity", "speed", "acc", "force", "joint", "dof", "q", "d", "delta"}
 

@@ -18,6 +18,7 @@ from rewardlint.verdict.conduct.vocabulary import BOOKKEEPING, LEFT_OVER, looks_
 Statistic = Literal["last", "mean"]
 
 ENTRY = re.compile(r"\[\d+\]$")
+SUM = re.compile(r"sum\((.+)\)")
 
 # An author reports in `info` what matters to them. An entry of the observation has no name at all.
 INTEREST: dict[Origin, float] = {"info": 1.0, "attribute": 0.7, "observation": 0.3}
@@ -40,6 +41,8 @@ class Track:
     quantity: Quantity
     # By behaviour, and then by seed.
     series: Mapping[str, Mapping[int, Floats]]
+    # It is the number of a discrete state, whose mean says nothing.
+    is_label: bool = False
 
     @cached_property
     def pooled(self) -> Floats:
@@ -60,7 +63,7 @@ class Track:
 
     @cached_property
     def statistics(self) -> tuple[Statistic, ...]:
-        if (self.changes >= 0).all() or (self.changes <= 0).all():
+        if self.is_label or (self.changes >= 0).all() or (self.changes <= 0).all():
             return ("last",)
         is_smooth = np.sqrt(np.mean(self.changes**2)) < SMOOTH * np.nanstd(self.pooled)
         if is_smooth and looks_like_the_aim(self.quantity.name) and not self.is_flag:
@@ -98,7 +101,7 @@ def tracks_of(episodes: Mapping[str, Mapping[int, Watched]]) -> list[Track]:
             behaviour: {seed: _finite(each, quantity) for seed, each in seeds.items()}
             for behaviour, seeds in episodes.items()
         }
-        track = Track(quantity, series)
+        track = Track(quantity, series, all(_is_state_number(each, quantity) for each in watched))
         # What `info` gives only as an episode ends has no changes, and may well be its score.
         varies = track.changes.any() or (not len(track.changes) and np.isfinite(track.pooled).any())
         if varies and track.span and not hints(quantity.name, BOOKKEEPING):
@@ -106,6 +109,12 @@ def tracks_of(episodes: Mapping[str, Mapping[int, Watched]]) -> list[Track]:
             is_echo = any(np.allclose(stepped, echo, rtol=1e-5, atol=0) for echo in echoes)
             tracks += [] if is_echo or _is_beyond_control(track) else [track]
     return tracks
+
+
+def _is_state_number(watched: Watched, quantity: Quantity) -> bool:
+    seen = watched.episode.observations
+    is_whole = seen.shape[1] == 1 and (seen == seen.round()).all()
+    return bool(is_whole and np.array_equal(watched.series.get(quantity, ()), seen[:, 0]))
 
 
 def _finite(watched: Watched, quantity: Quantity) -> Floats:
@@ -146,14 +155,16 @@ def most_telling(
 ) -> list[Telling]:
     """Those in which two behaviours differ most, or that move most under one, without copies."""
     found = [telling for track in tracks if (telling := _telling(track, behaviours, seeds, terms))]
-    chosen: list[Telling] = []
-    for telling in sorted(found, key=lambda each: -each.interest):
-        is_needless = telling.track.quantity.origin == "observation" and any(
-            each.track.quantity.origin != "observation" for each in found
-        )
-        if len(chosen) < count and not is_needless and not any(_are_copies(telling, each) for each in chosen):
-            chosen.append(telling)
-    return chosen
+    named = [each for each in found if each.track.quantity.origin != "observation"]
+    summed = {array[1] for track in tracks if (array := SUM.fullmatch(track.quantity.name))}
+    chosen: dict[str, Telling] = {}
+    for telling in sorted(named or found, key=lambda each: -each.interest):
+        # An array of amounts is mentioned once, by its sum or by one entry.
+        array = ENTRY.sub("", telling.name)
+        subject = f"sum({array})" if array in summed else telling.name
+        if len(chosen) < count and not any(_are_copies(telling, each) for each in chosen.values()):
+            chosen.setdefault(subject, telling)
+    return list(chosen.values())
 
 
 def _telling(
@@ -187,9 +198,7 @@ def _interest(quantity: Quantity, terms: Collection[str]) -> float:
 
 
 def _are_copies(first: Telling, second: Telling) -> bool:
-    """One may lag the other by a step, as `previous_x` does. One entry of an array stands for the rest."""
-    if ENTRY.sub("", first.name) == ENTRY.sub("", second.name) != "obs":
-        return True
+    """One may lag the other by a step, as `previous_x` does."""
     ours, theirs = first.track.pooled, second.track.pooled
     for left, right in ((ours, theirs), (ours[1:], theirs[:-1]), (ours[:-1], theirs[1:])):
         known = np.isfinite(left) & np.isfinite(right)
