@@ -11,15 +11,18 @@ import numpy as np
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.findings import SEVERITY_RANK, Outcome
-from rewardlint.evidence.report import Result, TrainingRun
+from rewardlint.evidence.numbers import number, percent
+from rewardlint.evidence.report import Result, TrainingRun, Undecided
 from rewardlint.evidence.terms import Role, Term
 from rewardlint.evidence.thresholds import Thresholds
 from rewardlint.evidence.training import Series
-from rewardlint.intent.log_roles import assign_roles, sounds_like_a_term
+from rewardlint.intent.log_roles import assign_roles
+from rewardlint.intent.names import sounds_like_a_term
 from rewardlint.logs.columns import Columns
 from rewardlint.logs.sources import read_logs
 from rewardlint.verdict.training.study import Study
-from rewardlint.verdict.training.telling import figure, quoted
+from rewardlint.verdict.training.telling import quoted
+from rewardlint.verdict.training.undecided import why_undecided
 from rewardlint.verdict.training.verdicts import judge_run, merge_runs
 
 if TYPE_CHECKING:
@@ -45,18 +48,34 @@ def review_logs(
     outcomes = merge_runs([log.name for log in logs.runs], by_run)
     findings = [finding for outcome in outcomes.values() for finding in outcome.findings]
     unexplained = [part for log in logs.runs if (part := log.unexplained) is not None]
+    doubts = [(study.log.name, why) for study in studies if (why := why_undecided(study))]
+    shown = next((study for study in studies if study.log.terms and not study.too_short), studies[0])
+    remarks = [*(each for log in logs.runs for each in log.remarks), *logs.remarks]
+    remarks += [f"Not judged: {name}. {why.reason}" for name, why in doubts if len(studies) > 1]
+    failed = any(finding.severity == "error" for finding in findings)
     return Result(
         target=", ".join(str(each) if isinstance(each, str | Path) else "DataFrame" for each in sources),
         kind="review",
-        reading=_reading(studies[0], len(studies)),
-        goal=_goal(studies[0]),
-        remarks=tuple(dict.fromkeys([*(each for log in logs.runs for each in log.remarks), *logs.remarks])),
+        undecided=None if failed else _undecided(doubts, len(studies)),
+        reading=_reading(shown, len(studies)),
+        goal=_goal(shown),
+        remarks=tuple(dict.fromkeys(remarks)),
         terms=terms,
         unexplained=max(unexplained, default=None),
         runs=tuple(map(_chart_data, studies, by_run)),
         rules={rule: outcome.verdict for rule, outcome in outcomes.items()},
         reasons={rule: _reason(outcome) for rule, outcome in outcomes.items()},
         findings=tuple(sorted(findings, key=lambda finding: -SEVERITY_RANK[finding.severity])),
+    )
+
+
+def _undecided(doubts: Sequence[tuple[str, Undecided]], runs: int) -> Undecided | None:
+    """One run that can be judged decides; an aborted run beside it is only remarked on."""
+    if len(doubts) < runs:
+        return None
+    name, why = doubts[0]
+    return (
+        why if runs == 1 else why.model_copy(update={"reason": f"No run can be judged. {name}: {why.reason}"})
     )
 
 
@@ -86,12 +105,12 @@ def _reading(study: Study, runs: int) -> str:
     shares = log.shares(late)
     largest = [name for name in sorted(shares, key=lambda name: -shares[name]) if shares[name]]
     parts = [
-        f"{'earns' if mean >= 0 else 'is charged'} {figure(abs(mean))} for `{name}`"
+        f"{'earns' if mean >= 0 else 'is charged'} {number(abs(mean))} for `{name}`"
         for name in largest[:TERMS_READ_ALOUD]
         for mean in [log.terms[name].mean(late)]
     ]
     if not parts and log.reward.counts[late].any():
-        parts = [f"earns {figure(log.reward.mean(late))} in all"]
+        parts = [f"earns {number(log.reward.mean(late))} in all"]
     if len(largest) > TERMS_READ_ALOUD:
         parts.append(f"has {len(largest) - TERMS_READ_ALOUD} smaller terms")
     if not parts:
@@ -100,9 +119,9 @@ def _reading(study: Study, runs: int) -> str:
     record = "a row" if log.grain == "row" else "an episode"
     reading = f"In the last fifth of {log.name if runs > 1 else 'the log'}, {record} {listed}."
     if log.length is not None and log.length.counts[late].any():
-        reading += f" It lasts {figure(log.length.mean(late))} steps."
+        reading += f" It lasts {number(log.length.mean(late))} steps."
     if log.success is not None and log.success.counts[late].any():
-        reading += f" {log.success.mean(late):.0%} of episodes succeed."
+        reading += f" {percent(log.success.mean(late))} of episodes succeed."
     return reading
 
 

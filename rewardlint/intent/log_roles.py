@@ -6,24 +6,10 @@ import numpy as np
 
 from rewardlint.evidence.terms import Role
 from rewardlint.evidence.training import Series, TrainingLog
-from rewardlint.intent.names import ALIVE, EFFORT, PENALTY, SAFETY, TASK, hints
+from rewardlint.intent.names import ALIVE, EFFORT, GOAL, GUIDES, MOTION, PENALTY, SAFETY, SHAPING, TASK, hints
 
-GOAL = frozenset(
-    {"goal", "success", "finish", "finished", "complete", "completion", "win", "solved", "arrival", "arrived"}
-)
-SHAPING = frozenset(
-    {"shaping", "shaped", "shape", "potential", "closer", "proximity", "near", "approach", "heading", "dense"}
-    | {"aux", "auxiliary", "curiosity", "intrinsic", "novelty", "exploration", "checkpoint", "waypoint"}
-)
-# These lead towards a goal where there is one, and are the task where there is none.
-GUIDES = frozenset({"progress", "distance", "dist"})
-MOTION = frozenset({"speed", "velocity", "vel"})
 # A term keeps to one sign, or to one rate a step, if it strays by less than this part.
 STEADY = 0.02
-
-
-def sounds_like_a_term(name: str) -> bool:
-    return hints(name, ALIVE | EFFORT | PENALTY | SAFETY | TASK | GOAL | SHAPING)
 
 
 def assign_roles(log: TrainingLog, given: Mapping[str, Role]) -> dict[str, Role | None]:

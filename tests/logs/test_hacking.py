@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -108,7 +110,7 @@ def healthy(runs, kind, seed):
     return runs.frame(terms, success, (200 - 150 * skill * success).round())
 
 
-@pytest.mark.parametrize("kind", ["learns", "flat", "collapses", "stages"])
+@pytest.mark.parametrize("kind", ["learns", "flat", "stages"])
 def test_healthy_and_noisy_runs_stay_quiet(runs, kind):
     import pandas as pd
 
@@ -117,3 +119,55 @@ def test_healthy_and_noisy_runs_stay_quiet(runs, kind):
         result = review_logs([frame])
         assert len(result.runs) == 30
         assert [finding.message for finding in result.findings] == []
+
+
+def test_a_run_that_collapses_for_good_is_a_warning(runs):
+    for seed in range(5):
+        (finding,) = review_logs([healthy(runs, "collapses", seed)]).findings
+        assert (finding.severity, finding.onset) == ("warning", pytest.approx(420, abs=40))
+        assert "collapsed" in finding.message
+
+
+def test_a_collapse_shows_without_success_or_a_task_term(runs):
+    alive = TIME < 0.75
+    terms = {"reward_a": np.minimum(TIME * 60, 15) * alive + noise(0, 0.1), "reward_b": -abs(noise(1, 0.3))}
+    result = review_logs([runs.frame(terms, length=np.where(alive, 1000, 14))])
+    assert loud(result) == [("early-exit", "warning", ())]
+
+
+def test_shaping_terms_that_grow_together_while_nothing_succeeds(runs):
+    terms = {name: 16 + 80 * TIME + noise(seed, 2) for seed, name in enumerate(["reach", "shaping"])}
+    result = review_logs([runs.frame(terms, success=0 * TIME)])
+    assert [each[:2] for each in loud(result)] == [("shaping-dominance", "warning")]
+    assert "0% of the last episodes succeed" in result.undecided.reason
+
+
+def test_a_curriculum_lowers_an_error_to_a_warning_and_says_so(runs):
+    frame = runs.reach(hacked=True).assign(difficulty=1 + (TIME > 0.5))
+    (finding,) = review_logs([frame]).findings
+    assert finding.severity == "warning"
+    assert "not an error because `difficulty` went from 1" in finding.message
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_figure_before_a_hack_is_the_mean_before_its_onset(runs, seed):
+    frame = runs.reach(hacked=True, seed=seed)
+    (finding,) = review_logs([frame]).findings
+    quoted = int(re.search(r"success fell from (\d+)%", finding.message)[1]) / 100
+    before = frame[frame.episode.between(finding.onset - 120, finding.onset)]
+    assert quoted == pytest.approx(before.success.mean(), abs=0.02)
+
+
+def test_logs_that_cannot_show_a_hack_are_undecided(runs):
+    sound = runs.reach(hacked=False)
+    assert review_logs([sound]).undecided is None
+    assert "it has 10 episodes" in review_logs([sound[:10]]).undecided.reason
+    assert "only the total" in review_logs([sound[["episode", "reward"]]]).undecided.reason
+    unfinished = sound.assign(success=sound.success.where(TIME < 0.5))
+    assert "not logged over the last fifth" in review_logs([unfinished]).undecided.reason
+    nameless = runs.frame({"reward_a": 5 - 4 * TIME + noise(0, 0.2), "reward_b": 20 * TIME + noise(1)})
+    assert "`reward_a` fell" in review_logs([nameless]).undecided.reason
+
+    beside = review_logs([sound[:10], sound])
+    assert beside.undecided is None
+    assert any(remark.startswith("Not judged: DataFrame.") for remark in beside.remarks)

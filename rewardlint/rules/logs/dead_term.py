@@ -6,10 +6,10 @@ just be rare. A log cannot show that a weight was set to zero on purpose; ignore
 import numpy as np
 
 from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, not_applicable, passed
+from rewardlint.evidence.numbers import number
 from rewardlint.intent.log_roles import rate_a_step
 from rewardlint.verdict.training.hacking import find_hack
 from rewardlint.verdict.training.study import MIN_EPISODES, Study
-from rewardlint.verdict.training.telling import figure
 
 ADVICE = "Check the condition, the weight and the inputs of this term, or remove it."
 
@@ -35,9 +35,9 @@ def _finding(study: Study, name: str) -> Finding | None:
     elif role not in ("task", "shaping", None) or study.learnt or _drives_a_hack(study, name):
         return None
     elif np.nanmin(term.lows) == np.nanmax(term.highs):
-        message = f"`{name}` is {figure(term.mean())} in every record, so it teaches nothing."
+        message = f"`{name}` is {number(term.mean())} in every record, so it teaches nothing."
     elif (rate := rate_a_step(term, log)) and _exactly(study, name, rate):
-        message = f"`{name}` pays {figure(rate)} on every step whatever the policy does."
+        message = f"`{name}` pays {number(rate)} on every step whatever the policy does."
     else:
         return None
     severity = "note" if rare else "warning"

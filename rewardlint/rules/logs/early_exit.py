@@ -1,9 +1,11 @@
 """Fires when episodes shrink to half their length or less while the reward rises, and the log shows that they
 fail: success is low, the goal never pays, or crashes become more common. Reaching a goal sooner looks the
-same in length alone, so with no sign either way the verdict is inconclusive.
+same in length alone, so with no sign either way the verdict is inconclusive. Also warns when episodes shrink
+and the reward collapses with them, for good.
 """
 
 from rewardlint.evidence.findings import Outcome, inconclusive, not_applicable, passed
+from rewardlint.verdict.training.collapse import collapse_outcome
 from rewardlint.verdict.training.hacking import shrinking
 from rewardlint.verdict.training.study import Study
 from rewardlint.verdict.training.telling import hack_outcome
@@ -19,6 +21,8 @@ def check(study: Study) -> Outcome:
         return not_applicable("The log has no episode lengths; --length or --episode names a column.")
     if outcome := hack_outcome(study, "early-exit", ADVICE) or study.cannot_follow_learning():
         return outcome
+    if collapse := collapse_outcome(study, "early-exit"):
+        return collapse
     if not study.has_goal and shrinking(study):
         return inconclusive(
             "Episodes became far shorter while the reward rose, and the log does not say whether they "

@@ -3,11 +3,12 @@ quarter or more (`goal_loss`) while the reward rose, both beyond noise. The task
 else the goal or task terms. The finding gives the step where the fall began and the term that gained most,
 and goes under the rule that names the cause where that term's role shows one.
 
-A task that only stalls while one term takes over is a warning. Quiet when reward and task fall together,
-when the task is recovering from a dip, and when a logged curriculum level explains the fall.
+It is a warning if a logged curriculum level moved meanwhile, if the task only stalls while other terms take
+over, or if reward and task collapse together for good. Quiet when the task is recovering from a dip.
 """
 
 from rewardlint.evidence.findings import Outcome, inconclusive, passed
+from rewardlint.verdict.training.collapse import collapse_outcome
 from rewardlint.verdict.training.hacking import MIN_SUCCESS, find_hack
 from rewardlint.verdict.training.study import Study
 from rewardlint.verdict.training.telling import hack_outcome
@@ -16,13 +17,18 @@ ADVICE = "Watch a late episode to see how {term} is earned without doing the tas
 
 
 def check(study: Study) -> Outcome:
-    if outcome := hack_outcome(study, "goal-mismatch", ADVICE) or study.cannot_follow_task():
+    outcome = hack_outcome(study, "goal-mismatch", ADVICE) or collapse_outcome(study, "goal-mismatch")
+    if outcome := outcome or study.cannot_follow_task():
         return outcome
     assert study.task is not None
     floor = 0.0 if study.log.success is None else MIN_SUCCESS
     if study.task.series.size(study.late) <= floor:
         return inconclusive(
             "The run ends without doing the task, so it cannot show that the reward favours it."
+        )
+    if collapse_outcome(study, "early-exit"):
+        return inconclusive(
+            "Training collapsed, so the end of the run does not show what the reward favours."
         )
     if find_hack(study):
         return inconclusive(

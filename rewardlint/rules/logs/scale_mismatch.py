@@ -4,8 +4,9 @@ are quiet, and so is a run that learns the task all the same.
 """
 
 from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, not_applicable, passed
+from rewardlint.evidence.numbers import number
 from rewardlint.verdict.training.study import Study
-from rewardlint.verdict.training.telling import figure, quoted
+from rewardlint.verdict.training.telling import quoted
 
 
 def check(study: Study) -> Outcome:
@@ -46,9 +47,9 @@ def _finding(name: str, swing: float, rivals: list[str], signal: float) -> Findi
         rule="scale-mismatch",
         severity="warning",
         message=(
-            f"`{name}` varies by {figure(swing)} and {quoted(rivals)} by only {figure(signal)}, "
-            f"{figure(swing / signal)} times less. To a learner the task is noise."
+            f"`{name}` varies by {number(swing)} and {quoted(rivals)} by only {number(signal)}, "
+            f"{number(swing / signal)} times less. To a learner the task is noise."
         ),
-        advice=f"Divide `{name}` by about {figure(float(f'{swing / signal:.1g}'))}, and check its units.",
+        advice=f"Divide `{name}` by about {number(float(f'{swing / signal:.1g}'))}, and check its units.",
         terms=(name, *rivals),
     )

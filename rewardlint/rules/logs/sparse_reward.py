@@ -5,8 +5,8 @@ met no signal at all.
 import numpy as np
 
 from rewardlint.evidence.findings import Finding, Outcome, found, passed
+from rewardlint.evidence.numbers import number
 from rewardlint.verdict.training.study import Study
-from rewardlint.verdict.training.telling import figure
 
 
 def check(study: Study) -> Outcome:
@@ -20,7 +20,7 @@ def check(study: Study) -> Outcome:
         Finding(
             rule="sparse-reward",
             severity="warning",
-            message=f"The reward is {figure(reward.mean())} throughout, so nothing is learnt.",
+            message=f"The reward is {number(reward.mean())} throughout, so nothing is learnt.",
             advice="Try a curriculum, demonstrations, goal relabelling or an exploration bonus first.",
         )
     )

@@ -4,9 +4,10 @@ task is learnt, or when staying alive is all there is.
 """
 
 from rewardlint.evidence.findings import Finding, Outcome, found, not_applicable, passed
+from rewardlint.evidence.numbers import number, percent
 from rewardlint.verdict.training.hacking import STALLED, find_hack
 from rewardlint.verdict.training.study import Study
-from rewardlint.verdict.training.telling import figure, hack_outcome, quoted
+from rewardlint.verdict.training.telling import hack_outcome, quoted
 
 ADVICE = "Lower {term} until standing about earns clearly less than doing the task."
 
@@ -29,8 +30,8 @@ def check(study: Study) -> Outcome:
     if find_hack(study):
         return passed("The alive bonus is large, but another term drives the reward.")
     message = (
-        f"{quoted(alive)} is {share:.0%} of what the last episodes are paid, against "
-        f"{figure(log.sum_of(*study.task_terms).mean(study.late))} "
+        f"{quoted(alive)} is {percent(share)} of what the last episodes are paid, against "
+        f"{number(log.sum_of(*study.task_terms).mean(study.late))} "
         f"from {quoted(study.task_terms)}, which is not improving. "
         "Standing about collects most of the return."
     )

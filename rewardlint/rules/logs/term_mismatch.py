@@ -6,9 +6,9 @@ total is clipped or normalised, or where the library logs the terms in other uni
 import numpy as np
 
 from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, not_applicable, passed
+from rewardlint.evidence.numbers import number, percent
 from rewardlint.evidence.training import TrainingLog
 from rewardlint.verdict.training.study import Study
-from rewardlint.verdict.training.telling import figure
 
 # Values printed with three digits are off by less than this part.
 ROUNDING = 0.01
@@ -40,8 +40,8 @@ def check(study: Study) -> Outcome:
             rule="term-mismatch",
             severity="warning",
             message=(
-                f"The terms leave {part:.0%} of the reward unexplained: the total averages "
-                f"{figure(log.total.mean())} and their sum {figure(log.sum_of(*log.terms).mean())}. "
+                f"The terms leave {percent(part)} of the reward unexplained: the total averages "
+                f"{number(log.total.mean())} and their sum {number(log.sum_of(*log.terms).mean())}. "
                 "No fixed weighting closes the gap."
             ),
             advice="Log the missing term, or choose the right columns with --terms and --total.",

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rewardlint.evidence.findings import Outcome, inconclusive, not_applicable
+from rewardlint.evidence.numbers import counted
 from rewardlint.evidence.terms import Role
 from rewardlint.evidence.thresholds import Thresholds
 from rewardlint.evidence.training import Series, TrainingLog
@@ -90,17 +91,34 @@ class Study:
                         earlier.add((start, stop))
             yield late, [slice(*each) for each in sorted(earlier)]
 
+    @cached_property
+    def too_short(self) -> str | None:
+        """Why the log cannot show a trend, if it cannot."""
+        sparser = self.task is not None and self.task.series.counts.sum() < self.log.reward.counts.sum()
+        series = self.task.series if self.task and sparser else self.log.reward
+        needed, held = MIN_STRETCHES * self._least, int(series.counts.sum())
+        if held >= needed and np.count_nonzero(series.counts) >= MIN_STRETCHES * MIN_MEANS:
+            return None
+        record = "episode" if self.log.grain in ("step", "episode") else "row"
+        if held >= needed:
+            return f"The log's {self.log.axis} takes too few values to show a trend; --step names another."
+        return (
+            f"The log is too short to tell a trend from noise: it has {counted(held, record)}"
+            f"{' with a figure for the task' if sparser else ''}, and that takes at least {needed}."
+        )
+
+    @property
+    def task_stops_early(self) -> bool:
+        """As when it is logged against another counter than the reward."""
+        if self.task is None:
+            return False
+        return not (self.task.series.counts[self.late].any() and self.log.reward.counts[self.late].any())
+
     def cannot_follow_learning(self) -> Outcome | None:
         """The verdict of a rule about trends, if this log cannot show one."""
         if not self.log.is_training:
             return not_applicable("These are episodes of fixed behaviours, not of training.")
-        series = self.task.series if self.task else self.log.reward
-        needed = MIN_STRETCHES * self._least
-        if series.counts.sum() < needed or np.count_nonzero(series.counts) < MIN_STRETCHES * MIN_MEANS:
-            return inconclusive(
-                f"The log is too short to tell a trend from noise: log at least {needed} records."
-            )
-        return None
+        return inconclusive(self.too_short) if self.too_short else None
 
     def cannot_follow_task(self) -> Outcome | None:
         if unable := self.cannot_follow_learning():
@@ -110,6 +128,8 @@ class Study:
                 "Nothing in the log says how well the task is done. Name a column with --success, "
                 "or a term with --role TERM=task."
             )
+        if self.task_stops_early:
+            return inconclusive("The task and the reward are not both logged at the end of the run.")
         return None
 
     @property
