@@ -4,7 +4,7 @@ import os
 import sys
 
 from rewardlint import __version__
-from rewardlint.runtime.worker_variables import SINGLE_THREADED
+from rewardlint.runtime.worker_variables import FIXED_HASHES, SINGLE_THREADED
 
 
 def main() -> None:
@@ -14,7 +14,16 @@ def main() -> None:
     match sys.argv[1:]:
         case ["--version"]:
             print(f"rewardlint {__version__}")
-        case _:
+        case arguments:
+            if arguments[:1] in (["run"], ["solve"], ["tune"], ["replay"]):
+                _fix_hashes()
             from rewardlint.cli.app import app
 
             app(prog_name="rewardlint")
+
+
+def _fix_hashes() -> None:
+    """Start again with the hash order of a worker, so that workers can be forked from this process."""
+    is_the_command = getattr(sys.modules["__main__"], "main", None) is main
+    if sys.platform == "linux" and is_the_command and not FIXED_HASHES.items() <= os.environ.items():
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | FIXED_HASHES)

@@ -42,7 +42,8 @@ def _load_code(marshalled: bytes, lines: list[str]) -> CodeType:
 @functools.cache
 def _findable(package: str, file: str | None, search_path: tuple[str, ...]) -> bool:
     """Whether importing `package` afresh leads to `file`. The search path is here to key the cache."""
-    if package == "__main__" or file is None:
+    # A worker is started with this copy of rewardlint, whatever the search path leads to.
+    if package in ("__main__", "rewardlint") or file is None:
         return True
     for finder in sys.meta_path:
         if spec := finder.find_spec(package, None):

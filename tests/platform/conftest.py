@@ -18,6 +18,12 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def outside(tmp_path_factory):
+    """A temporary folder that is no part of the project, so that workers' files show in it."""
+    return tmp_path_factory.mktemp("outside")
+
+
+@pytest.fixture
 def cli(folder):
     def run(*arguments, **options):
         command = [sys.executable, "-m", "rewardlint", *arguments]

@@ -34,18 +34,18 @@ def test_faults_cost_one_job_and_no_process_is_left(dask_cluster, folder, eventu
     eventually(lambda: is_gone(pid))
 
 
-def test_the_job_of_a_killed_worker_runs_again(dask_cluster, folder, eventually, is_gone):
+def test_the_job_of_a_killed_worker_runs_again(dask_cluster, outside, eventually, is_gone):
     def hang_the_first_time():
-        if not Path("started").exists():
-            Path("draft").write_text(f"{os.getppid()} {os.getpid()}")
-            Path("draft").rename("started")
+        if not (outside / "started").exists():
+            (outside / "draft").write_text(f"{os.getppid()} {os.getpid()}")
+            (outside / "draft").rename(outside / "started")
             time.sleep(LONG)
         return "second try"
 
     with open_executor(None, dask_cluster.scheduler_address) as executor:
         future = executor.submit(hang_the_first_time, LONG)
-        eventually(Path("started").exists)
-        dask_worker, supervised = map(int, Path("started").read_text().split())
+        eventually((outside / "started").exists)
+        dask_worker, supervised = map(int, (outside / "started").read_text().split())
         assert dask_worker in [nanny.pid for nanny in dask_cluster.workers.values()]
         os.kill(dask_worker, signal.SIGKILL)
         assert future.result(LONG) == "second try"
@@ -60,15 +60,17 @@ def test_a_missing_scheduler_is_one_clear_error(monkeypatch):
             open_executor(None, f"tcp://127.0.0.1:{unanswered.getsockname()[1]}")
 
 
-def test_losing_the_scheduler_loses_the_job_and_does_not_hang(folder, start_cluster, eventually, monkeypatch):
+def test_losing_the_scheduler_loses_the_job_and_does_not_hang(
+    outside, start_cluster, eventually, monkeypatch
+):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
         start_cluster(1) as doomed,
         open_executor(None, doomed.scheduler_address) as executor,
     ):
-        future = executor.submit(lambda: (Path("started").touch(), time.sleep(LONG)), LONG)
-        eventually(Path("started").exists)
+        future = executor.submit(lambda: ((outside / "started").touch(), time.sleep(LONG)), LONG)
+        eventually((outside / "started").exists)
         doomed.sync(doomed.scheduler.close)
         assert isinstance(future.exception(LONG / 2), JobLost)
         with pytest.raises(RewardlintError, match="was lost"):

@@ -128,6 +128,7 @@ import ctypes, os, pathlib, subprocess, sys, threading, time
 from rewardlint.runtime.executors import open_executor
 from rewardlint.runtime.executors.process import can_fork
 {preamble}
+OUTSIDE = sys.argv[1]
 print("fork" if can_fork() else "spawn", flush=True)
 
 def noisy():
@@ -137,8 +138,8 @@ def noisy():
 
 def breed():
     children = [subprocess.Popen(["sleep", "60"], start_new_session=escapes).pid for escapes in (False, True)]
-    pathlib.Path("draft").write_text(" ".join(map(str, children)))
-    os.rename("draft", "started")
+    pathlib.Path(OUTSIDE, "draft").write_text(" ".join(map(str, children)))
+    os.rename(OUTSIDE + "/draft", OUTSIDE + "/started")
     ctypes.PyDLL(None).sleep(60)
 
 with open_executor(2) as executor:
@@ -146,9 +147,9 @@ with open_executor(2) as executor:
 """
 
 
-def script(method, job):
+def script(method, job, outside=""):
     Path("script.py").write_text(SCRIPT.format(preamble=PREAMBLES[method], job=job))
-    return [sys.executable, "script.py"]
+    return ["env", "PYTHONHASHSEED=0", f"TMPDIR={outside}", sys.executable, "script.py", outside]
 
 
 @pytest.mark.parametrize("method", PREAMBLES)
@@ -162,14 +163,15 @@ def test_workers_are_silent_and_see_the_users_modules(folder, method):
 
 @pytest.mark.parametrize("method", PREAMBLES)
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_no_process_outlives_the_parent(folder, method, ending, eventually, is_gone):
+def test_no_process_outlives_the_parent(folder, outside, method, ending, eventually, is_gone):
     restore_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(
-        script(method, "breed"), stderr=subprocess.DEVNULL, preexec_fn=restore_interrupts
+        script(method, "breed", outside), stderr=subprocess.DEVNULL, preexec_fn=restore_interrupts
     ) as parent:
-        eventually(Path("started").exists)
+        eventually((outside / "started").exists)
         family = [child.pid for child in psutil.Process(parent.pid).children(recursive=True)]
-        assert set(map(int, Path("started").read_text().split())) < set(family)
+        assert set(map(int, (outside / "started").read_text().split())) < set(family)
         parent.send_signal(ending)
         parent.wait(20)
     eventually(lambda: all(map(is_gone, family)), seconds=20)
+    assert list(outside.iterdir()) == [outside / "started"]

@@ -46,11 +46,12 @@ def test_an_ignored_seed_does_not_hide_the_flaw(cli):
     assert result["rules"]["reward-loop"] == "failed"
 
 
-def test_ctrl_c_leaves_no_process_and_no_report(folder, eventually, is_gone):
+def test_ctrl_c_leaves_no_process_and_no_report(folder, outside, monkeypatch, eventually, is_gone):
+    monkeypatch.setenv("HANGING", str(outside / "hanging"))
     command = [sys.executable, "-m", "rewardlint", "run", "corridor:Faulty", "--kwargs", '{"fault": "hang"}']
     interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=interruptible) as run:
-        eventually(Path("hanging").exists)
+        eventually((outside / "hanging").exists)
         family = [child.pid for child in psutil.Process(run.pid).children(recursive=True)]
         run.send_signal(signal.SIGINT)
         assert "Traceback" not in run.communicate(timeout=20)[1]

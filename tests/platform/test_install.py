@@ -48,9 +48,9 @@ def test_the_installed_command_lints_in_another_folder(folder, repository, sourc
     )
     assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} == {"bin", "rewardlint"}
 
-    def run(*command):
+    def run(*command, cwd=None):
         environment = os.environ | {"PYTHONPATH": str(site)}
-        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+        return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=120)
 
     assert run(sys.executable, "-c", "import rewardlint; print(rewardlint.__file__)").stdout.startswith(
         str(site)
@@ -58,3 +58,8 @@ def test_the_installed_command_lints_in_another_folder(folder, repository, sourc
     done = run(site / "bin/rewardlint", "run", "corridor:Flawed", "--effort", "quick", "--format", "json")
     assert (done.returncode, json.loads(done.stdout)["results"][0]["rules"]["reward-loop"]) == (1, "failed")
     assert "reward-loop" in Path("rewardlint-report/report.html").read_text()
+
+    # The clone holds another copy of the package, which is first on the search path there.
+    example = "checks/reward-loop/flawed.py:Env"
+    done = run(site / "bin/rewardlint", "solve", example, cwd=repository)
+    assert done.returncode == 0, done.stderr

@@ -5,8 +5,10 @@ import faulthandler
 import importlib
 import os
 import pickle
+import shutil
 import signal
 import sys
+import traceback
 from pathlib import Path
 from typing import NoReturn
 
@@ -16,17 +18,22 @@ from rewardlint.runtime.executors.transport import perform
 from rewardlint.runtime.worker_variables import QUIET, SINGLE_THREADED
 
 
-def serve(lifeline: int | None) -> NoReturn:
+def serve(lifeline: int | None, scratch: str) -> NoReturn:
     """Take jobs from standard input until it closes. Standard error is for crash reports.
 
     Nothing is written to `lifeline`: it reaches its end when the parent does.
     """
+    jobs, outcomes, crash_log = _take_standard_streams()
     try:
-        jobs, outcomes, crash_log = _take_standard_streams()
-        _isolate(lifeline, private=(jobs, outcomes))
+        _isolate(lifeline, scratch, private=(jobs, outcomes))
         faulthandler.enable(crash_log, all_threads=False)
         # Every job needs it, and a worker that is not yet busy has the time.
         importlib.import_module("gymnasium")
+        if sys.platform != "win32":
+            from rewardlint.runtime.view.mirror import Mirror
+            from rewardlint.runtime.view.redirect import enter_view
+
+            enter_view(Mirror(scratch, str(Path.cwd())))
         with os.fdopen(jobs, "rb") as reader, os.fdopen(outcomes, "wb") as writer:
             outcome = b""  # says that the worker is ready
             while True:
@@ -36,12 +43,14 @@ def serve(lifeline: int | None) -> NoReturn:
                 faulthandler.dump_traceback_later(timeout, file=crash_log)
                 outcome = perform(job)
                 faulthandler.cancel_dump_traceback_later()
+    except Exception:
+        os.write(crash_log, traceback.format_exc().encode())
     finally:
         # A forked worker must never return into its parent's code.
         os._exit(1)
 
 
-def kill_family(pid: int) -> None:
+def kill_family(pid: int, whole_group: bool = True) -> None:
     """Kill a worker and all that it started, whether or not they stayed in its process group."""
     with contextlib.suppress(psutil.Error):
         worker = psutil.Process(pid)
@@ -49,7 +58,7 @@ def kill_family(pid: int) -> None:
             with contextlib.suppress(psutil.Error):
                 if process.pid != os.getpid():
                     process.kill()
-    if sys.platform != "win32":
+    if whole_group and sys.platform != "win32":
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
 
@@ -65,7 +74,7 @@ def _take_standard_streams() -> tuple[int, int, int]:
     return private
 
 
-def _isolate(lifeline: int | None, private: tuple[int, ...]) -> None:
+def _isolate(lifeline: int | None, scratch: str, private: tuple[int, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     os.environ.update(SINGLE_THREADED | QUIET)
@@ -86,5 +95,7 @@ def _isolate(lifeline: int | None, private: tuple[int, ...]) -> None:
     worker = os.getpid()
     if os.fork() == 0:
         os.read(lifeline, 1)
+        kill_family(worker, whole_group=False)
+        shutil.rmtree(scratch, ignore_errors=True)
         kill_family(worker)
         os._exit(0)

@@ -17,7 +17,7 @@ import psutil
 
 from rewardlint.runtime.executors.base import JobLost
 from rewardlint.runtime.executors.child import kill_family, serve
-from rewardlint.runtime.worker_variables import SINGLE_THREADED
+from rewardlint.runtime.worker_variables import FIXED_HASHES, SINGLE_THREADED
 
 # Time to start an interpreter and import NumPy from a slow network disk.
 START_SECONDS = 120
@@ -26,12 +26,17 @@ GRACE_SECONDS = 0.05
 # No probe needs anything like this part of the machine's memory.
 MEMORY_SHARE = 0.25
 
+# The folder that holds this package. The user's folder may hold another copy, as a clone does.
+HOME = str(Path(__file__).parents[3])
+
 # Unlike multiprocessing's spawn, this does not run the user's script again.
 _BOOTSTRAP = """
 import sys
+sys.path.insert(0, {home!r})
+import rewardlint
 sys.path[:] = {path!r}
 from rewardlint.runtime.executors.child import serve
-serve({lifeline!r})
+serve({lifeline!r}, {scratch!r})
 """
 
 
@@ -45,7 +50,8 @@ class Place:
 
 def can_fork() -> bool:
     """Forking saves every import, but is safe only with one thread, native ones counted."""
-    return sys.platform == "linux" and "torch" not in sys.modules and psutil.Process().num_threads() == 1
+    alike = sys.platform == "linux" and not sys.flags.hash_randomization
+    return alike and "torch" not in sys.modules and psutil.Process().num_threads() == 1
 
 
 class WorkerProcess:
@@ -53,6 +59,7 @@ class WorkerProcess:
 
     def __init__(self, place: Place, lifeline: tuple[int, int], fork: bool) -> None:
         self._crash_log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._scratch = tempfile.TemporaryDirectory(prefix="rewardlint-", ignore_cleanup_errors=True)
         self._spawned: subprocess.Popen[bytes] | None = None
         pid, self._jobs, self._outcomes = self._fork(lifeline) if fork else self._spawn(place, lifeline[0])
         self._process = psutil.Process(pid)
@@ -102,6 +109,7 @@ class WorkerProcess:
         for stream in (self._jobs, self._outcomes, self._crash_log):
             with contextlib.suppress(OSError):
                 stream.close()
+        self._scratch.cleanup()
 
     def _allow(self, seconds: float, complaint: str) -> None:
         self._deadline = (time.monotonic() + seconds + GRACE_SECONDS, complaint)
@@ -135,22 +143,23 @@ class WorkerProcess:
                 os.dup2(descriptor, standard)
             for descriptor in (job_reader, job_writer, outcome_reader, outcome_writer, lifeline[1]):
                 os.close(descriptor)
-            serve(lifeline[0])
+            serve(lifeline[0], self._scratch.name)
         os.close(job_reader)
         os.close(outcome_writer)
         return pid, os.fdopen(job_writer, "wb"), os.fdopen(outcome_reader, "rb")
 
     def _spawn(self, place: Place, lifeline: int) -> tuple[int, IO[bytes], IO[bytes]]:
         inherited = [] if sys.platform == "win32" else [lifeline]
-        code = _BOOTSTRAP.format(path=list(place.path), lifeline=next(iter(inherited), None))
+        code = _BOOTSTRAP.format(
+            home=HOME, path=list(place.path), lifeline=next(iter(inherited), None), scratch=self._scratch.name
+        )
         self._spawned = process = subprocess.Popen(
             [sys.executable, "-c", code],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._crash_log,
             cwd=place.folder,
-            # Sets of strings are to be in the same order in every worker.
-            env={"PYTHONHASHSEED": "0", **os.environ, **SINGLE_THREADED},
+            env=os.environ | SINGLE_THREADED | FIXED_HASHES,
             pass_fds=inherited,
         )
         assert process.stdin is not None and process.stdout is not None
