@@ -9,6 +9,7 @@ FAILURE = frozenset(
     | {"collision", "collided", "bankrupt", "ruin", "toppled", "lava", "pit", "hole", "termination"}
 )
 SUCCESS = frozenset({"success", "goal", "reached", "solved", "won"})
+EARLIER = frozenset({"prev", "previous", "last", "old", "before", "prior", "former"})
 
 
 @cache

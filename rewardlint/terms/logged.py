@@ -147,7 +147,8 @@ def _fit(columns: dict[Any, Floats], totals: Floats, *, any_weight: bool) -> dic
         used: list[int] = []
         for index, (key, column) in enumerate(columns.items()):
             values = column[finite]
-            is_total = words.is_total(str(key)) and np.allclose(values, totals)
+            is_total = len(columns) > 2 or words.is_total(str(key))
+            is_total = is_total and np.allclose(values, totals, ROUNDING, 0)
             if is_total or any(values.any() and np.array_equal(values, table[:, i]) for i in used):
                 weights[index] = 0.0
             elif values.any():
@@ -155,9 +156,13 @@ def _fit(columns: dict[Any, Floats], totals: Floats, *, any_weight: bool) -> dic
             elif not (any_weight or words.names_payment(str(key))):
                 weights[index] = 0.0
         if not is_exact(weights):
-            fitted, _, rank, _ = np.linalg.lstsq(table[:, used], totals, rcond=None)
+            # Columns of one size, so that a small term is not lost beside a large position or count.
+            sizes = abs(table[:, used]).max(axis=0)
+            fitted, _, rank, _ = np.linalg.lstsq(table[:, used] / sizes, totals, rcond=None)
+            is_noise = abs(fitted) < 1e-10 * abs(totals).max()
+            fitted = np.where(is_noise, 0.0, fitted / sizes)
             weights[used] = np.clip(np.round(fitted), -1, 1)
             enough = rank == len(used) and len(totals) >= STEPS_PER_WEIGHT * len(used)
             if any_weight and enough and not is_exact(weights):
-                weights[used] = [float(f"{w:.7g}") if abs(w) > 1e-10 else 0.0 for w in fitted]
+                weights[used] = [float(f"{w:.7g}") for w in fitted]
     return dict(zip(columns, weights.tolist(), strict=True)) if is_exact(weights) else {}

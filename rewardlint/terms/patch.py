@@ -21,13 +21,13 @@ def patch(target: Any, *, outermost: bool = False, **members: Any) -> Callable[[
     return lambda: super(holder, target)
 
 
-def unpatch(target: Any) -> None:
+def unpatch(target: Any, method: str) -> None:
     """Remove the tracing `step`, and the subclasses too if nothing else needs them."""
     upper = type(target)
     if _ORIGINAL in vars(upper):
-        if "step" in vars(lower := upper.__mro__[1]):
-            delattr(lower, "step")
-        if "step" not in vars(upper):
+        if method in vars(lower := upper.__mro__[1]):
+            delattr(lower, method)
+        if method not in vars(upper):
             _become(target, original_class(target))
 
 
@@ -35,11 +35,11 @@ def original_class(target: Any) -> Any:
     return vars(type(target)).get(_ORIGINAL, type(target))
 
 
-def inner_step(target: Any) -> Any:
+def inner_step(target: Any, method: str) -> Any:
     """The `step` that runs beneath any outermost patch."""
     upper = type(target)
     holder: Any = upper.__mro__[1] if _ORIGINAL in vars(upper) else upper
-    return holder.step
+    return getattr(holder, method)
 
 
 def _subclass(kind: Any, members: dict[str, Any]) -> Any:

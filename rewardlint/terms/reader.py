@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rewardlint.evidence.terms import Term
-from rewardlint.terms.flow.layers import Flow, follow
-from rewardlint.terms.logged import SCALARS, Logged, balance, number
+from rewardlint.terms.flow.layers import GYMNASIUM, Flow, Signature, follow, layers_of
+from rewardlint.terms.logged import DECLARED_KEY, SCALARS, Logged, balance, number
+from rewardlint.terms.outline.outline import why_whole
 from rewardlint.terms.patch import inner_step, patch, unpatch
 from rewardlint.terms.trace.tracer import Tracer
 
@@ -29,38 +30,67 @@ class Method:
 class Watch:
     """Starts tracing at an environment's next step, when `reset` has made all that `step` uses."""
 
-    def __init__(self, env: Any, *, terms: bool = True, endings: bool = False) -> None:
+    def __init__(
+        self, env: Any, *, terms: bool = True, endings: bool = False, signature: Signature = GYMNASIUM
+    ) -> None:
         self.flow: Flow | None = None
         self.tracer: Tracer | None = None
         self.failure: Exception | None = None
         self._env, self._is_waiting = env, True
+        self._signature = signature
+        self._objection: str | None = None
         self._wanted = {"terms": terms, "endings": endings}
 
         def step(_: Any, *args: Any, **named: Any) -> Any:
             # The caller may keep this bound method, and call it again.
             if self._is_waiting:
                 self._begin()
-            return inner_step(env)(env, *args, **named)
+            return inner_step(env, signature.method)(env, *args, **named)
 
         try:
-            patch(env, step=step)
+            members: dict[str, Any] = {signature.method: step}
+            patch(env, **members)
         except Exception as failure:  # A class that refuses to be subclassed.
             self.failure, self._is_waiting = failure, False
 
     def _begin(self) -> None:
         self.stop()
         try:
-            self.flow = follow(self._env)
+            self.flow = follow(self._env, self._signature)
             self.tracer = Tracer(self._env, self.flow, **self._wanted)
         except Exception as failure:  # Code that cannot be followed must still run, unsplit.
             self.failure = failure
 
     def stop(self) -> None:
         if self._is_waiting:
-            unpatch(self._env)
+            unpatch(self._env, self._signature.method)
         self._is_waiting = False
         if self.tracer:
             self.tracer.detach()
+
+    def distrust(self, why: str) -> None:
+        self._objection = why
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the source is of no use, as the start of a sentence."""
+        if self.flow and self.flow.layers[0].start is None and len(self.flow.layers) == 1:
+            why = "No source could be read for {}"
+        elif self.failure:
+            why = f"The source of {{}} could not be followed ({type(self.failure).__name__})"
+        else:
+            why = self._objection or ""
+        return why.format(type(layers_of(self._env)[0]).__name__) if why else None
+
+    def remarks(self, terms: tuple[Term, ...], *, is_logged: bool) -> tuple[str, ...]:
+        """What a report should say of how these terms were found."""
+        if obstacle := self.obstacle:
+            outcome = "its terms are those that it reports" if is_logged else "the reward is one term"
+            return (f"{obstacle}, so {outcome}.",)
+        is_whole = sum(not term.is_adjustment for term in terms) == 1 and not is_logged
+        if is_whole and self.tracer and (why := why_whole(self.tracer.outline)):
+            return (f'The reward is one term: {why}. If it has parts, list them in info["{DECLARED_KEY}"].',)
+        return ()
 
 
 class TermReader:

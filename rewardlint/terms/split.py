@@ -44,16 +44,14 @@ def plan_split(make_env: Callable[[], Env], play: Play) -> SplitPlan:
         if trial.watch.tracer and _trajectory(env, play) != traced:
             untouched = _fresh_trajectory(make_env, play)
             if untouched != traced and untouched == _fresh_trajectory(make_env, play):
-                trial.distrust("Tracing changes what {} does")
+                trial.watch.distrust("Tracing changes what {} does")
                 is_harmless = False
         found = landmarks(env, trial.watch.flow)
         method = trial.choose(match_values=True)
         method = replace(method, traces_endings=is_harmless and bool(found.endings))
-        remarks: tuple[str, ...] = ()
-        if obstacle := trial.obstacle:
-            outcome = "its terms are those that it reports" if method.logged else "the reward is one term"
-            remarks = (f"{obstacle}, so {outcome}.",)
-        return SplitPlan(remarks, found, method)
+        return SplitPlan(
+            trial.watch.remarks(method.terms, is_logged=method.logged is not None), found, method
+        )
 
 
 def _fresh_trajectory(make_env: Callable[[], Env], play: Play) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import ast
 import dataclasses
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,10 +11,10 @@ import numpy as np
 from rewardlint.evidence.base import Location
 from rewardlint.evidence.terms import UNEXPLAINED, Term
 from rewardlint.terms.flow.layers import layers_of
-from rewardlint.terms.flow.source import definition_of, definitions_in
+from rewardlint.terms.flow.source import definitions_beside
 from rewardlint.terms.logged import Logged, Sample, balance, find_logged, number
 from rewardlint.terms.outline.landmarks import landmarks
-from rewardlint.terms.outline.outline import vector_terms
+from rewardlint.terms.outline.outline import logged_terms, vector_terms
 from rewardlint.terms.patch import original_class
 from rewardlint.terms.reader import TOTAL, Method, TermReader, Watch
 
@@ -24,7 +25,6 @@ class Trial:
         self.samples: list[Sample] = []
         self._env = env
         self._traced: list[dict[str, float]] = []
-        self._objection: str | None = None
 
     def observe(self, reward: Any, info: Any) -> None:
         # Environments reuse their dictionaries and arrays.
@@ -33,28 +33,13 @@ class Trial:
         if self.watch.tracer:
             self._traced.append(balance(self.watch.tracer.parts(), number(reward)))
             if UNEXPLAINED in self._traced[-1]:
-                self.distrust("The terms in the source of {} do not add up to its reward")
-
-    def distrust(self, why: str) -> None:
-        self._objection = why
-
-    @property
-    def obstacle(self) -> str | None:
-        """Why the source is of no use, as the start of a sentence."""
-        base = layers_of(self._env)[0]
-        if definition_of(original_class(base).step) is None:
-            why = "No source could be read for {}"
-        elif self.watch.failure:
-            why = f"The source of {{}} could not be followed ({type(self.watch.failure).__name__})"
-        else:
-            why = self._objection or ""
-        return why.format(type(base).__name__) or None
+                self.watch.distrust("The terms in the source of {} do not add up to its reward")
 
     def choose(self, *, match_values: bool) -> Method:
         tracer = self.watch.tracer
         traced = tracer.terms() if tracer else {}
         logged = find_logged(self.samples)
-        is_sound = bool(traced) and self._objection is None
+        is_sound = bool(traced) and self.watch.obstacle is None
         if logged is None:
             return Method(tuple(traced.values()), is_traced=True) if is_sound else self._total()
         if logged.kind == "vector":
@@ -72,15 +57,19 @@ class Trial:
         if logged.kind == "declared" and adds_up:
             is_code_better = paying <= set(facts)
         else:
-            is_code_better = len(facts) >= (len(paying) if adds_up else 2)
+            found = sum(not term.is_adjustment for term in facts.values())
+            is_code_better = found >= len(paying) if adds_up else len(facts) >= 2
         if is_sound and is_code_better:
             return Method(tuple(facts.values()), is_traced=True, logged=logged, renamed=renamed)
         terms = []
+        written = logged_terms(self.watch.flow, logged.group) if self.watch.flow and traced else {}
         for key, weight in logged.weights.items():
             name = logged.name(key)
-            term = facts.get(name) or self._term(
-                name, self._mention(key), weight=None if weight == 1 else weight
-            )
+            term = facts.get(name)
+            if term is None:
+                term = written.get(key) or self._term(name, self._mention(key))
+                full = term.weight if weight == 1 else weight * (term.weight or 1.0)
+                term = term.model_copy(update={"name": name, "weight": full})
             terms.append(
                 term.model_copy(
                     update={
@@ -132,11 +121,11 @@ class Trial:
 
     def _mention(self, key: Any) -> Location | None:
         """The last line that spells a key, in the files that define the environment and its wrappers."""
-        steps = (definition_of(original_class(layer).step) for layer in layers_of(self._env))
-        for file in (step.filename for step in steps if step):
+        steps = (original_class(layer).step for layer in layers_of(self._env))
+        for step in filter(inspect.isfunction, steps):
             places = [
                 definition.locate(node)
-                for definition in definitions_in(file)
+                for definition in definitions_beside(step)
                 for node in ast.walk(definition.node)
                 if (isinstance(node, ast.Constant) and node.value == key) or getattr(node, "arg", None) == key
             ]

@@ -2,7 +2,7 @@
 
 import re
 
-from rewardlint.evidence.words import FAILURE, PENALTY, SUCCESS, hints
+from rewardlint.evidence.words import EARLIER, FAILURE, PENALTY, SUCCESS, hints
 from rewardlint.evidence.words import words as words
 
 _REWARD = {"reward", "rewards", "rew", "rews", "rwd", "r"}
@@ -28,11 +28,17 @@ _TOTAL = _REWARD | {
 }
 _KIND = {*PENALTY, "bonus", "bonuses", "shaping", "loss", "score"}
 _WEIGHT = {"weight", "weights", "w", "scale", "coef", "coeff", "coefficient", "factor", "gain", "gamma"}
-_EARLIER = {"prev", "previous", "last", "old", "before", "prior", "former", "pre", "best"}
+_EARLIER = {*EARLIER, "pre", "best"}
 _ENDING = {
     *("done", "dones", "terminated", "terminate", "terminal", "termination", "term", "over", "end", "ended"),
     *("finished", "stop", "reset", "buf", "game", "episode", "is", "if", "should", "check", "flag", "reason"),
     *("condition", "conditions", "status", "state", "d", "t"),
+}
+_EMPTY = {"tmp", "weight", "weights", "scales", "coef", "coeff", "coefs"}
+_FUNCTIONS = {
+    *("min", "max", "int", "float", "bool", "abs", "len", "sum", "round", "pow", "any", "all", "cmp", "get"),
+    *("exp", "log", "sqrt", "square", "tanh", "sin", "cos", "sign", "norm", "dot", "mean", "clip", "clamp"),
+    *("minimum", "maximum", "where", "item", "array", "hypot", "float32", "float64"),
 }
 _LATER = {"new", "next", "after", "now", "cur", "curr", "current", "post"}
 
@@ -71,6 +77,13 @@ def is_ending_flag(name: str) -> bool:
 def names_outcome(name: str) -> bool:
     """Like `crashed` or `is_healthy`: however many conditions it has, it is one way to end."""
     return not is_ending_flag(name) and hints(name, FAILURE | SUCCESS | {"healthy", "unhealthy", "bounds"})
+
+
+def is_vague(name: str) -> bool:
+    """Like `a`, `min`, `before` or `weights`: as the name of a term it would tell its author nothing."""
+    is_letter = re.fullmatch(r"_*[a-zA-Z]\d*", name) is not None
+    is_about_nothing = all(word in _EMPTY for word in words(timeless(name)))
+    return is_letter or name in _FUNCTIONS or is_about_nothing
 
 
 def identifier(text: object) -> str:

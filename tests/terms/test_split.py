@@ -363,7 +363,7 @@ def test_gymnasium(name, count):
 
 def test_no_source_is_said():
     scope = {"Cart": Cart}
-    exec("class Hidden(Cart):\n def step(self, action): return Cart.step(self, action)", scope)
+    exec("class Hidden(Cart):\n {} step(self, push): return Cart.step(self, push)".format("def"), scope)
     plan = plan_split(scope["Hidden"], play)
     assert plan.remarks == ("No source could be read for Hidden, so the reward is one term.",)
     assert plan.attach(scope["Hidden"]()).read(1.5, {}) == {"reward": 1.5}

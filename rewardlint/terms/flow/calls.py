@@ -26,7 +26,7 @@ from rewardlint.terms.flow.graph import (
     unknown,
 )
 from rewardlint.terms.flow.memory import Memory, box
-from rewardlint.terms.flow.source import FunctionNode, definition_of
+from rewardlint.terms.flow.source import FunctionNode, definition_of, uncompiled
 from rewardlint.terms.patch import original_class
 
 # Expressions followed for `step` or a reward function. Any other call gets a share of what its caller
@@ -41,8 +41,8 @@ _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENER
 class Calls(Expressions):
     def __init__(self, memory: Memory) -> None:
         super().__init__(memory)
-        # What `step` gives for each layer that has been followed, by the layer's id.
-        self.steps: dict[int, Sym] = {}
+        # What `step` gives for each layer that has been followed, by the layer's id and that method's name.
+        self.steps: dict[tuple[int, str], Sym] = {}
         self._limit = float(ALLOWANCE)
 
     @abstractmethod
@@ -56,8 +56,8 @@ class Calls(Expressions):
             name = spot.frame.definition.mangle(node.func.attr)
             if not (callee := self._inherited(node.func.value, name, spot)):
                 owner = self.evaluate(node.func.value)
-                if name == "step" and id(settle(owner).value) in self.steps:
-                    return Sym("read", (self.steps[id(settle(owner).value)],), spot)
+                if stepped := self.steps.get((id(settle(owner).value), name)):
+                    return Sym("read", (stepped,), spot)
                 callee = self.attribute(owner, name, spot.at(node.func))
         else:
             name, callee = "", self.evaluate(node.func)
@@ -65,6 +65,11 @@ class Calls(Expressions):
         if args is None or named is None:
             return unknown(spot=spot, name=name)
         is_followed = settle(callee).op == "method" or settle(callee).value is not UNKNOWN
+        if settle(callee).op == "method" and is_library(
+            getattr(settle(callee).args[0].value, "__module__", "")
+        ):
+            # Such as the methods of a tensor that are written in Python.
+            is_followed = not self.memory.has_rows
         if owner is not None and not is_followed:
             result = self.library.method(owner, name, args, named, spot)
             inputs = map(self.snapshot, (owner, *args, *named.values()))
@@ -87,10 +92,11 @@ class Calls(Expressions):
             args = [*map(literal, function.args), *args]
             named = {key: literal(value) for key, value in function.keywords.items()} | named
             function = function.func
+        function = uncompiled(function)
         if target.op == "method":
             function, receiver = target.args[0].value, target.args[1]
         elif isinstance(function, types.MethodType):
-            receiver, function = literal(function.__self__), function.__func__
+            receiver, function = literal(function.__self__), uncompiled(function.__func__)
         elif target.op == "known" and inspect.isfunction(method := call_method(function)):
             function, receiver = method, Sym("known", name=target.name, value=function, change=target.change)
 
@@ -117,16 +123,18 @@ class Calls(Expressions):
             name = target.name
         return Sym("read", (result,), spot, "" if name == "<lambda>" else name, via="call", key=inputs)
 
-    def follow_step(self, layer: Any, number: int) -> tuple[Sym, Spot] | None:
+    def follow_step(self, layer: Any, number: int, method: str) -> tuple[Sym, Spot] | None:
         """What one layer's `step` returns, and where that function begins."""
-        function = inspect.getattr_static(original_class(layer), "step")
-        definition = definition_of(function) if "step" not in vars(layer) else None
+        function = uncompiled(inspect.getattr_static(original_class(layer), method))
+        definition = definition_of(function) if method not in vars(layer) else None
         if definition is None or not inspect.isfunction(function):
             return None
         receiver = literal(layer)
         self.here = start = Spot(definition.node, Frame(definition, function, (number,), receiver=receiver))
         self._limit = self.work + ALLOWANCE
-        return self.enter(definition.node, [receiver, unknown(name="action")], {}), start
+        # A function of a state is also given that state, and perhaps a key and parameters.
+        given = [unknown() for _ in definition.node.args.args[1:]] if self.memory.has_rows else []
+        return self.enter(definition.node, [receiver, *(given or [unknown(name="action")])], {}), start
 
     def enter(self, node: FunctionNode, args: list[Sym], named: dict[str, Sym]) -> Sym:
         spot, spec, frame = self.here, node.args, self.here.frame

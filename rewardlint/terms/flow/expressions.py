@@ -31,6 +31,8 @@ from rewardlint.terms.flow.graph import (
 )
 from rewardlint.terms.flow.library import Library, key_of
 from rewardlint.terms.flow.memory import Attributes, Memory, box, project
+from rewardlint.terms.flow.source import uncompiled
+from rewardlint.terms.flow.tensors import is_every_row
 
 ARITHMETIC: dict[type, Op] = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"}
 _COMPARISONS: dict[type, Any] = {
@@ -89,6 +91,8 @@ class Expressions(ABC):
                 return Sym("read", (held,), spot, name, via=held.via if held.op == "set" else "local")
             case ast.Attribute(owner, name):
                 return self.attribute(self.evaluate(owner), spot.frame.definition.mangle(name), spot)
+            case ast.Subscript(container, index) if self.memory.has_rows and is_every_row(index):
+                return self.evaluate(container)
             case ast.Subscript(container, index):
                 return self._subscript(self.evaluate(container), self.evaluate(index), spot)
             case ast.BinOp(left, op, right):
@@ -97,6 +101,8 @@ class Expressions(ABC):
                 return literal(-value, spot)
             case ast.UnaryOp(ast.USub() | ast.UAdd() as op, operand):
                 return Sym("neg" if isinstance(op, ast.USub) else "same", (self.evaluate(operand),), spot)
+            case ast.UnaryOp(ast.Invert(), operand):
+                return Sym("test", (self.evaluate(operand),), spot)
             case ast.UnaryOp(ast.Not()) | ast.Compare() | ast.BoolOp():
                 return self._condition(node, spot)
             case ast.IfExp():
@@ -160,7 +166,7 @@ class Expressions(ABC):
                 value = function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
         if value is UNKNOWN or name in function.__code__.co_varnames:
             return unknown()
-        return Sym("known", name=name, value=value, change=self.memory.changes.of(name))
+        return Sym("known", name=name, value=value, change=self.memory.changes.of(name), holder=function)
 
     def attribute(self, owner: Sym, name: str, spot: Spot) -> Sym:
         found = project(owner, lambda outcome: self._member(outcome, name, spot))
@@ -185,7 +191,7 @@ class Expressions(ABC):
         member = inspect.getattr_static(value, name, UNKNOWN)
         change = max(owner.change, self.memory.changes.of(name, value))
         if isinstance(value, types.ModuleType):
-            return Sym("known", name=name, value=member)
+            return Sym("known", name=name, value=member, holder=value)
         is_field = isinstance(value, tuple) and name in getattr(value, "_fields", ())
         if is_field or isinstance(member, types.MemberDescriptorType):
             member = getattr(value, name, UNKNOWN)
@@ -196,14 +202,15 @@ class Expressions(ABC):
             member, staticmethod | classmethod
         ):
             return self.bind(member, owner, name, spot)
-        if isinstance(member, np.ndarray) and member.base is not None:
-            # A view, perhaps of a simulator's memory.
+        if (isinstance(member, np.ndarray) and member.base is not None) or type(member).__name__ == "Tensor":
+            # Perhaps a view of a simulator's memory.
             change = Change.EVERY_STEP
-        return Sym("known", name=name, value=member, change=change)
+        return Sym("known", name=name, value=member, change=change, holder=value)
 
     def bind(self, member: Any, owner: Sym, name: str, spot: Spot) -> Sym:
         """What a class's member is when it is read from `owner`."""
         is_class = isinstance(owner.value, type)
+        member = uncompiled(member)
         if isinstance(member, staticmethod) or (is_class and inspect.isfunction(member)):
             return literal(getattr(member, "__func__", member))
         if isinstance(member, classmethod):

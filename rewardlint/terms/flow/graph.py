@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -31,6 +32,7 @@ Op = Literal[
     "div",
     "item",  # args[0][key]
     "test",  # true or false
+    "mask",  # as the first factor of a product, it keeps the other only on the side `key` of the test args[0]
     "other",  # some function of args, called `name`
 ]
 Via = Literal["local", "argument", "attribute", "entry", "call", "object"]
@@ -103,6 +105,8 @@ class Sym:
     change: Change = Change.NEVER
     via: Via = "local"
     key: Any = UNKNOWN
+    # The object whose attribute a known value is, or the function whose global it is.
+    holder: Any = None
     serial: int = field(default_factory=itertools.count().__next__)
 
 
@@ -161,11 +165,11 @@ def fixed(sym: Sym) -> Any:
 
 
 def ancestry(sym: Sym) -> Iterator[Sym]:
-    """A value and all that it is computed from."""
-    seen, pending = {sym}, [sym]
+    """A value and all that it is computed from, the nearest first."""
+    seen, pending = {sym}, deque([sym])
     while pending:
-        sym = pending.pop()
+        sym = pending.popleft()
         yield sym
         fresh = [arg for arg in sym.args if arg not in seen] if sym.op != "known" else []
         seen.update(fresh)
-        pending.extend(reversed(fresh))
+        pending.extend(fresh)

@@ -12,6 +12,20 @@ from rewardlint.terms.flow.statements import Interpreter
 
 
 @dataclass(frozen=True)
+class Signature:
+    """The method that steps, and the index or field of the reward and of `terminated` in its result."""
+
+    method: str = "step"
+    reward: int | str = 1
+    ended: int | str = 2
+    # Its values are arrays, with a row for each instance or under `vmap`.
+    has_rows: bool = False
+
+
+GYMNASIUM = Signature()
+
+
+@dataclass(frozen=True)
 class Layer:
     """An environment, or a wrapper that does more to the reward than pass it on."""
 
@@ -24,6 +38,7 @@ class Layer:
 
 @dataclass(frozen=True)
 class Flow:
+    signature: Signature
     layers: dict[int, Layer]
     info: Sym
     memory: Memory
@@ -51,16 +66,16 @@ def _is_adapter(env: Any) -> bool:
     return type(env).__module__.startswith("rewardlint.") and "wrapped" in vars(env)
 
 
-def follow(env: Any) -> Flow:
+def follow(env: Any, signature: Signature = GYMNASIUM) -> Flow:
     chain = layers_of(env)
-    memory = Memory(Changes(chain))
+    memory = Memory(Changes(chain, signature.method), has_rows=signature.has_rows)
     interpreter = Interpreter(memory)
     layers: dict[int, Layer] = {}
     endings: list[Sym] = []
     handed_on: dict[Sym, Sym] = {}
     reward, info, size = unknown(), unknown(), 5
     for number, layer in enumerate(chain):
-        result, start = interpreter.follow_step(layer, number) or (None, None)
+        result, start = interpreter.follow_step(layer, number, signature.method) or (None, None)
         # The wrappers' own code runs partly before the step, so to them no attribute has been set yet.
         memory.state = {
             owner: held for owner, held in memory.state.items() if not isinstance(owner, Attributes)
@@ -69,8 +84,8 @@ def follow(env: Any) -> Flow:
         if result is not None and any(outcome.op == "box" for outcome in outcomes(result)):
             # The old API returns four values, with one flag.
             size = 4 if len(memory.keys(result) or ()) == 4 else 5
-            own, info = memory.item(result, 1), memory.item(result, size - 1)
-            endings.append(memory.item(result, 2))
+            own, info = memory.item(result, signature.reward), memory.item(result, size - 1)
+            endings.append(memory.item(result, signature.ended))
             # A wrapper with several returns most often hands on the same dictionary in each.
             info = found[0] if len(found := outcomes(info)) == 1 else info
         if number == 0 or own is None or outcomes(own) != [reward]:
@@ -83,6 +98,8 @@ def follow(env: Any) -> Flow:
         if number + 1 < len(chain):
             inner = chain[number + 1].env
             is_old = size == 4 and not _is_adapter(inner)
-            values = [unknown(), reward, ended, *([] if is_old else [unknown()]), info]
-            interpreter.steps[id(inner)] = Sym("box", name="list", value=dict(enumerate(values)))
-    return Flow(layers, info, memory, interpreter.remembered, endings, handed_on)
+            values: dict[Any, Sym] = dict(enumerate([*(unknown() for _ in range(3 if is_old else 4)), info]))
+            values |= {signature.reward: reward, signature.ended: ended}
+            kind = "list" if isinstance(signature.reward, int) else "record"
+            interpreter.steps[id(inner), signature.method] = Sym("box", name=kind, value=values)
+    return Flow(signature, layers, info, memory, interpreter.remembered, endings, handed_on)

@@ -1,19 +1,21 @@
-"""What Python's and NumPy's own functions do to sums and containers."""
+"""What the functions of Python, NumPy, torch and JAX do to sums and containers."""
 
 import dataclasses
 import functools
 import math
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from rewardlint.terms import words
+from rewardlint.terms.flow import tensors
 from rewardlint.terms.flow.changes import MUTATORS
 from rewardlint.terms.flow.graph import (
     UNKNOWN,
+    Change,
     Op,
     Spot,
     Sym,
@@ -27,9 +29,10 @@ from rewardlint.terms.flow.graph import (
 from rewardlint.terms.flow.memory import MAX_ENTRIES, SPOILED, Entries, Memory, box
 
 _CASTS = (float, np.float32, np.float64, np.squeeze)
-_ARRAYS = (np.array, np.asarray)
+_ARRAYS = (np.array, np.asarray, np.stack)
 _SUMS = (sum, math.fsum, np.sum, np.nansum)
 _TESTS = (bool, any, all, isinstance, hasattr, np.any, np.all, np.isclose, np.allclose, np.array_equal)
+_LOGIC = (np.logical_or, np.logical_and, np.logical_not)
 
 
 class Library:
@@ -44,7 +47,8 @@ class Library:
         if boxes and "array" in (memory.kind(left), memory.kind(right)):
             if (keys := memory.keys(boxes[0])) is not None:
                 sides = [[self._broadcast(side, key) for side in (left, right)] for key in keys]
-                return box("array", {k: Sym(op, tuple(s)) for k, s in zip(keys, sides, strict=True)}, spot)
+                entries = {k: Sym(op, tuple(s)) for k, s in zip(keys, sides, strict=True)}
+                return box("array", entries, spot, key=settle(boxes[0]).key)
         elif boxes and op == "add":
             first, second = memory.entries(left), memory.entries(right)
             if first is not None and second is not None:
@@ -65,7 +69,9 @@ class Library:
         def is_in(*options: Any) -> bool:
             return any(function is option for option in options)
 
-        memory = self._memory
+        memory, function = self._memory, tensors.numpy_namesake(function)
+        if memory.has_rows and (same_in_all := tensors.filled(function, args, named, spot)):
+            return same_in_all
         if isinstance(function, type) and (built := self._record(function, args, named, spot)):
             return built
         if is_in(dict, list) and not args:
@@ -76,14 +82,18 @@ class Library:
         if not args:
             return None
         first = args[0]
-        if is_in(*_TESTS):
+        if is_in(dataclasses.replace):
+            return self.method(first, "replace", [], named, spot)
+        if is_in(np.add, np.subtract, np.multiply, np.divide) and len(args) == 2 and not named:
+            return self.arithmetic(tensors.OPERATIONS[function.__name__], first, args[1], spot)
+        if is_in(*_TESTS, *_LOGIC):
             return Sym("test", tuple(args), spot, function.__name__)
         if is_in(typing.cast):
             return Sym("read", (args[-1],), spot)
         if is_in(np.dot, np.inner, np.matmul) and len(args) == 2:
             return self.dot(first, args[1], spot)
-        if is_in(np.where) and len(args) == 3 and type(fixed(args[2])) in (int, float) and not fixed(args[2]):
-            return Sym("mul", (Sym("test", (first,), first.spot), args[1]), spot)
+        if is_in(np.where) and len(args) == 3 and first.spot:
+            return tensors.where(first, args[1], args[2], spot)
         if is_in(zip, enumerate):
             return self._zip(args[:1] if function is enumerate else args, function is enumerate, spot)
         if is_in(range) and len(args) == 1 and (size := settle(first)).name == "len" and size.args:
@@ -91,7 +101,7 @@ class Library:
         if is_in(np.zeros) and type(count := fixed(first)) is int and count <= MAX_ENTRIES:
             return box("array", {index: literal(0) for index in range(count)}, spot)
         entries = memory.entries(first) if memory.kind(first) else None
-        if entries is None:
+        if entries is None or (memory.has_rows and is_in(*_CASTS, *_ARRAYS) and settle(first).op != "box"):
             is_cast = is_in(*_CASTS, *_ARRAYS) or (is_in(int) and settle(first).op == "test")
             return Sym("same", (first,), spot) if is_cast else None
         return self._of_container(is_in, first, entries, args[1:], named, spot)
@@ -117,15 +127,20 @@ class Library:
             return None if UNKNOWN in pairs else box("dict", pairs | named, spot)
         if kind == "dict" or not is_built:
             return None
-        if is_in(*_SUMS) and not named:
-            return _total([*(rest if is_in(sum) else ()), *entries.values()], spot)
-        if is_in(np.mean) and entries and not rest and not named:
+        axis = _axis(() if is_in(sum) else rest, named)
+        stacked = settle(container).key if type(settle(container).key) is int else 0
+        is_across_entries = axis in (None, stacked) and "where" not in named
+        if is_in(*_SUMS) and is_across_entries:
+            return _total([*([*rest, *named.values()] if is_in(sum) else ()), *entries.values()], spot)
+        if is_in(np.mean) and entries and is_across_entries:
             return Sym("div", (_total(list(entries.values()), None), literal(len(entries))), spot)
         if is_in(list, tuple) and kind in ("items", "values"):
             return box(kind, entries, spot)
         if is_in(list, tuple, dataclasses.astuple, np.fromiter, *_ARRAYS, *_CASTS):
             kind = "list" if is_in(list, tuple, dataclasses.astuple) else "array"
-            return box(kind, dict(enumerate(entries.values())), spot)
+            return box(
+                kind, dict(enumerate(entries.values())), spot, key=axis if is_in(np.stack) else UNKNOWN
+            )
         return None
 
     def method(self, owner: Sym, name: str, args: list[Sym], named: dict[str, Sym], spot: Spot) -> Sym | None:
@@ -134,8 +149,11 @@ class Library:
         if isinstance(text := fixed(owner), str) and all(isinstance(fixed(arg), str) for arg in args):
             is_simple = name in ("startswith", "endswith", "format", "replace", "lower", "removeprefix")
             return literal(getattr(text, name)(*map(fixed, args)), spot) if is_simple and not named else None
-        if not kind:
-            return Sym("same", (owner,), spot) if name in ("item", "astype", "squeeze") else None
+        if name in ("replace", "_replace") and named and not args:
+            kept = memory.known_entries(owner) if kind == "record" else {}
+            return box("record", kept | named, spot, key=settle(owner).key if kept else UNKNOWN)
+        if not kind or (memory.has_rows and kind == "array" and settle(owner).op != "box"):
+            return self._of_tensor(owner, name.removesuffix("_"), args, named, spot)
         if name in MUTATORS:
             self._mutate(owner, name, args, named, spot)
             return unknown(owner, spot=spot)
@@ -154,6 +172,21 @@ class Library:
             return box("items", pairs, spot, key=owner)
         copies = {"keys": "dict", "values": "values", "_asdict": "dict", "copy": kind, "astype": kind}
         return box(copies[name], entries, spot, key=owner) if name in copies else None
+
+    def _of_tensor(
+        self, owner: Sym, name: str, args: list[Sym], named: dict[str, Sym], spot: Spot
+    ) -> Sym | None:
+        has_rows = self._memory.has_rows
+        if name in (tensors.CASTS if has_rows else ("item", "astype", "squeeze")):
+            # `copy_` takes what it is given.
+            return Sym("same", (args[0] if name == "copy" and args else owner,), spot)
+        if not has_rows or named:
+            return None
+        if name in tensors.OPERATIONS and len(args) == 1:
+            return self.arithmetic(tensors.OPERATIONS[name], owner, args[0], spot)
+        if name == "masked_fill" and len(args) == 2 and args[0].spot:
+            return tensors.where(args[0], args[1], owner, spot)
+        return literal(0, spot) if name == "zero" else args[0] if name == "fill" and args else None
 
     def _mutate(self, owner: Sym, name: str, args: list[Sym], named: dict[str, Sym], spot: Spot) -> None:
         added: Entries | None = None
@@ -208,9 +241,19 @@ class Library:
         return box("record", entries | dict(zip(defaults, args, strict=False)) | named, spot, key=kind)
 
 
+def _axis(rest: Sequence[Sym], named: dict[str, Sym]) -> Any:
+    """The axis that a call names, if any. A table of terms has two, so its last is 1."""
+    given = named.get("axis") or named.get("dim") or next(iter(rest), None)
+    axis = given and fixed(given)
+    return abs(axis) if type(axis) is int else None if axis is None else UNKNOWN
+
+
 def key_of(sym: Sym) -> Any:
     """The key that an index stands for, if it is always the same one."""
-    key = fixed(sym)
+    key, core = fixed(sym), settle(sym)
+    if core.op == "known" and core.key is not UNKNOWN and core.change < Change.EVERY_STEP:
+        # One of a list of names.
+        key = core.value if isinstance(core.value, str) else key
     return key if isinstance(key, str | int) or hasattr(key, "_value_") else UNKNOWN
 
 

@@ -53,8 +53,10 @@ def _absent() -> Sym:
 
 
 class Memory:
-    def __init__(self, changes: Changes) -> None:
+    def __init__(self, changes: Changes, *, has_rows: bool) -> None:
         self.changes = changes
+        # An array is then one value with a row for each instance, and no container of values.
+        self.has_rows = has_rows
         self.state: State = {}
 
     def put(self, owner: Any, key: Any, value: Sym) -> None:

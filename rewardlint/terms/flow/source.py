@@ -3,8 +3,8 @@
 import __future__
 
 import ast
+import copy
 import dis
-import linecache
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from types import CodeType
 from typing import Any
 
 from rewardlint.evidence.base import Location
+from rewardlint.terms.flow.embedded import Text, candidates
+from rewardlint.terms.flow.trees import parsed, text_of
 
 FunctionNode = ast.FunctionDef | ast.Lambda
 # These differ with the code around a function, not with the function.
@@ -25,9 +27,17 @@ class Definition:
     """A function's source."""
 
     node: FunctionNode
-    filename: str
+    text: Text
     # The class that it is written in, which decides what `self.__x` means.
     owner: str | None
+
+    @property
+    def filename(self) -> str:
+        return self.text.filename
+
+    @property
+    def first_line(self) -> int:
+        return min(node.lineno for node in (self.node, *getattr(self.node, "decorator_list", ())))
 
     def locate(self, node: ast.AST) -> Location:
         return Location(file=absolute(self.filename), line=getattr(node, "lineno", self.node.lineno))
@@ -37,6 +47,9 @@ class Definition:
         return f"_{(self.owner or '').lstrip('_')}{name}" if is_private else name
 
 
+_found: dict[tuple[CodeType, str], Definition | None] = {}
+
+
 def absolute(filename: str) -> str:
     return filename if filename.startswith("<") else str(Path(filename).absolute())
 
@@ -44,7 +57,27 @@ def absolute(filename: str) -> str:
 def definition_of(function: Any) -> Definition | None:
     """None if there is no source, or if the file has been edited since the function was loaded."""
     code = getattr(function, "__code__", None)
-    return _find(code, filename_of(function)) if isinstance(code, CodeType) else None
+    if not isinstance(code, CodeType):
+        return None
+    key = (code, filename := filename_of(function))
+    if key not in _found:
+        if text := text_of(filename):
+            there = (d for d in _definitions(Text(text, filename)) if d.first_line == code.co_firstlineno)
+        else:
+            there = (d for text in candidates(function) for d in _definitions(text))
+        _found[key] = next((definition for definition in there if _compiles_to(definition, code)), None)
+    return _found[key]
+
+
+def uncompiled(function: Any) -> Any:
+    """The Python function behind `torch.jit.script`, `torch.compile` or `jax.jit`. Any other is itself."""
+    kind = type(function).__name__
+    if kind == "PjitFunction":
+        return getattr(function, "__wrapped__", function)
+    if kind in ("ScriptFunction", "function"):
+        kept = vars(function)
+        return kept.get("_torchdynamo_orig_callable") or kept.get("_torchdynamo_inline") or function
+    return function
 
 
 def filename_of(function: Any) -> str:
@@ -55,37 +88,35 @@ def filename_of(function: Any) -> str:
     return filename
 
 
-@cache
-def _find(code: CodeType, filename: str) -> Definition | None:
-    for definition in definitions_in(filename):
-        node = definition.node
-        first = min(n.lineno for n in (node, *getattr(node, "decorator_list", ())))
-        if first == code.co_firstlineno and getattr(node, "name", "<lambda>") == code.co_name:
-            compiled = compile_function(definition, node, code.co_freevars, code.co_flags)
-            # pytest rewrites the assertions of a test module, so its bytecode matches no source.
-            rewritten = "@pytest_ar" in code.co_names
-            if rewritten or list(_instructions(compiled)) == list(_instructions(code)):
-                return definition
-    return None
-
-
-def definitions_in(filename: str) -> tuple[Definition, ...]:
-    linecache.checkcache(filename)
-    return _parse(filename, "".join(linecache.getlines(filename)))
-
-
-@cache
-def _parse(filename: str, text: str) -> tuple[Definition, ...]:
+def _compiles_to(definition: Definition, code: CodeType) -> bool:
+    if getattr(definition.node, "name", "<lambda>") != code.co_name:
+        return False
     try:
-        with warnings.catch_warnings(action="ignore"):
-            pending: list[tuple[ast.AST, str | None]] = [(ast.parse(text), None)]
-    except (SyntaxError, ValueError):
-        return ()
+        compiled = compile_function(definition, definition.node, code.co_freevars, code.co_flags)
+    except (SyntaxError, IndexError):  # Syntax that cannot stand outside the scope that it is written in.
+        return False
+    # pytest rewrites the assertions of a test module, so its bytecode matches no source.
+    return "@pytest_ar" in code.co_names or list(_instructions(compiled)) == list(_instructions(code))
+
+
+def definitions_beside(function: Any) -> tuple[Definition, ...]:
+    """Every function in the same file, or in the same text that `exec` was given."""
+    if text := text_of(filename := filename_of(function)):
+        return _definitions(Text(text, filename))
+    # Dataclasses and named tuples make their special methods from texts of their own.
+    is_written = not function.__code__.co_name.startswith("__")
+    definition = definition_of(function) if is_written else None
+    return _definitions(definition.text) if definition else ()
+
+
+@cache
+def _definitions(text: Text) -> tuple[Definition, ...]:
+    pending: list[tuple[ast.AST, str | None]] = [(parsed(text.code, text.lines_before), None)]
     found = []
     while pending:
         node, owner = pending.pop()
         if isinstance(node, FunctionNode):
-            found.append(Definition(node, filename, owner))
+            found.append(Definition(node, text, owner))
         inner = node.name if isinstance(node, ast.ClassDef) else owner
         pending.extend((child, inner) for child in ast.iter_child_nodes(node))
     return tuple(found)
@@ -93,6 +124,9 @@ def _parse(filename: str, text: str) -> tuple[Definition, ...]:
 
 def compile_function(definition: Definition, node: FunctionNode, free: Sequence[str], flags: int) -> CodeType:
     """Compile one function alone, with the names in `free` as its closure."""
+    # Type parameters would put the function inside a scope of theirs. Those that it uses are in `free`.
+    node = copy.copy(node)
+    vars(node)["type_params"] = []
     inner: ast.stmt = ast.Expr(node) if isinstance(node, ast.Lambda) else node
     # A function that is not told otherwise would take its own name, or its class's, for a closure variable.
     bound = {getattr(node, "name", "_"), definition.owner or "_"} - set(free)

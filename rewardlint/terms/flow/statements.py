@@ -8,23 +8,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from rewardlint.terms.flow.calls import Calls
+from rewardlint.terms.flow.assignments import Assignments
 from rewardlint.terms.flow.expressions import truth
 from rewardlint.terms.flow.graph import (
     Frame,
     Spot,
     Sym,
     Turn,
-    Via,
     assigned,
     either,
     literal,
-    outcomes,
     settle,
     unknown,
 )
 from rewardlint.terms.flow.library import key_of, listing
-from rewardlint.terms.flow.memory import Attributes, Memory, State, box, may_be_absent
+from rewardlint.terms.flow.memory import Memory, State, box, may_be_absent
 from rewardlint.terms.flow.source import FunctionNode
 
 # Follows some code, and says whether control can reach its end.
@@ -41,12 +39,10 @@ class _Exits:
     continues: list[State] = field(default_factory=list)
 
 
-class Interpreter(Calls):
+class Interpreter(Assignments):
     def __init__(self, memory: Memory) -> None:
         super().__init__(memory)
         self._exits = _Exits()
-        # Every value assigned to an attribute, by the attribute's name.
-        self.remembered: dict[str, list[Sym]] = {}
 
     def run(self, node: FunctionNode) -> Sym:
         if isinstance(node, ast.Lambda):
@@ -67,18 +63,11 @@ class Interpreter(Calls):
         here, exits = self.here, self._exits
         match node:
             case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
-                result = self.evaluate(value)
-                for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                    _continue_sum(result, target, value)
-                    self._assign(target, result, here.at(value))
-            case ast.AugAssign(target, op, value):
-                before = self.evaluate(target)
-                if before.op == "read":
-                    before.op = "same" if self.memory.kind(before) == "" else "read"
-                spot = here.at(node)
-                self._assign(target, self.combine(op, before, self.evaluate(value), spot), spot)
+                self.assign_all(node.targets if isinstance(node, ast.Assign) else [node.target], value)
+            case ast.AugAssign():
+                self.augment(node)
             case ast.Expr(value):
-                self.evaluate(value)
+                self.perform(value)
             case ast.Return(value):
                 result = self.evaluate(value) if value else literal(None)
                 exits.results.append(assigned(result, here.at(value or here.node)))
@@ -101,7 +90,7 @@ class Interpreter(Calls):
             case ast.With(items, body):
                 for item in items:
                     if item.optional_vars:
-                        self._assign(item.optional_vars, unknown(), here.at(item.context_expr))
+                        self.assign(item.optional_vars, unknown(), here.at(item.context_expr))
                 return self.block(body)
             case ast.Try(body, handlers, orelse, final):
                 blocks = [[*body, *orelse], *(handler.body for handler in handlers)]
@@ -123,35 +112,6 @@ class Interpreter(Calls):
 
     def _later(self, statements: list[ast.stmt]) -> Block:
         return lambda: self.block(statements)
-
-    def _assign(self, target: ast.expr, value: Sym, spot: Spot, via: Via = "local") -> None:
-        memory, held = self.memory, assigned(value, spot, via)
-        match target:
-            case ast.Name(name):
-                frame = self.here.frame
-                if frame.enclosing and name not in memory.held(frame) and _is_nonlocal(name, frame):
-                    frame = frame.enclosing
-                memory.put(frame, name, held)
-            case ast.Attribute(owner, name):
-                name = spot.frame.definition.mangle(name)
-                self.remembered.setdefault(name, []).append(value)
-                for outcome in outcomes(self.evaluate(owner)):
-                    if outcome.op in ("known", "box"):
-                        memory.put(
-                            outcome if outcome.op == "box" else Attributes(id(outcome.value)), name, held
-                        )
-            case ast.Subscript(container, index):
-                memory.store(self.evaluate(container), key_of(self.evaluate(index)), held)
-            case ast.Tuple(elements) | ast.List(elements):
-                keys = memory.keys(value) if memory.kind(value) in ("record", "values") else None
-                is_after_star = False
-                for position, element in enumerate(elements):
-                    if isinstance(element, ast.Starred):
-                        is_after_star = True
-                        self._assign(element.value, unknown(value), spot, via)
-                        continue
-                    key = position - len(elements) if is_after_star else position
-                    self._assign(element, memory.item(value, keys[key] if keys else key), spot, via)
 
     def _branch(self, test: ast.expr, taken: Block, other: Block) -> bool:
         condition = self.evaluate(test)
@@ -193,7 +153,7 @@ class Interpreter(Calls):
 
         def turn(value: Sym) -> bool:
             # No expression runs as a turn begins, so its variable counts as set from the loop's start.
-            self._assign(target, value, dataclasses.replace(spot, repeats=False), "argument")
+            self.assign(target, value, dataclasses.replace(spot, repeats=False), "argument")
             return body()
 
         if entries is None or (optional and by == "index"):
@@ -278,18 +238,6 @@ class Interpreter(Calls):
 
 def _onward() -> bool:
     return True
-
-
-def _continue_sum(value: Sym, target: ast.expr, source: ast.expr) -> None:
-    """In `x = x + y`, as in `x += y`, the first `x` is the sum so far and no quantity of its own."""
-    while value.op in ("add", "sub") and isinstance(source, ast.BinOp):
-        value, source = value.args[0], source.left
-        if value.op == "read" and ast.unparse(source) == ast.unparse(target):
-            value.op = "same"
-
-
-def _is_nonlocal(name: str, frame: Frame) -> bool:
-    return any(isinstance(n, ast.Nonlocal) and name in n.names for n in ast.walk(frame.definition.node))
 
 
 def _imported(node: ast.Import | ast.ImportFrom) -> dict[str, Any]:

@@ -89,7 +89,7 @@ def _gather(sym: Sym, anatomy: Anatomy, trail: list[Sym], outer: tuple[Sym, ...]
 
 def _only_source(sym: Sym) -> Sym | None:
     """The one value that this one is, but for its sign or for being zero instead."""
-    if sym.op in ("read", "set", "same", "neg"):
+    if sym.op in ("read", "set", "same", "neg") or (sym.op == "mask" and sym.key[1]):
         return sym.args[0]
     if sym.op in ("either", "add", "sub"):
         paying = [arg for arg in sym.args if not is_zero(arg)]
@@ -99,7 +99,8 @@ def _only_source(sym: Sym) -> Sym | None:
 
 def _recordable(factor: Factor) -> Sym:
     """The outermost place where a factor can be recorded, which costs the least to reach."""
-    return next((sym for sym in factor.trail if sym.spot and sym.op != "set"), factor.core)
+    places = (sym for sym in factor.trail if sym.op == "mask" or (sym.spot and sym.op != "set"))
+    return next(places, factor.core)
 
 
 def constant(sym: Sym) -> float | None:
@@ -125,7 +126,7 @@ def is_zero(sym: Sym) -> bool:
 
 def is_gate(factor: Factor) -> bool:
     options = [_uncast(option) for option in outcomes(factor.core)]
-    tests = [o for o in options if o.op == "test" or isinstance(o.value, bool | np.bool_)]
+    tests = [o for o in options if o.op in ("test", "mask") or isinstance(o.value, bool | np.bool_)]
     if tests and all(o in tests or o.op == "known" for o in options):
         return True
     names = [words.words(sym.name) for sym in factor.trail]
@@ -150,7 +151,7 @@ def is_hinge(sym: Sym, depth: int = 0) -> bool:
     if sym.op in ("mul", "div"):
         return any(is_hinge(arg, depth + 1) for arg in sym.args[: 2 if sym.op == "mul" else 1])
     if sym.op != "other" or not sym.args:
-        return sym.op == "test"
+        return sym.op in ("test", "mask")
     if sym.name in _HINGES and any(map(is_zero, sym.args)):
         return True
     counts = sym.name in ("len", "count", "count_nonzero") or (
@@ -189,7 +190,7 @@ def can_measure(sym: Sym) -> bool:
         return True
     if sym.op == "known":
         return constant(sym) is not None or is_zero(sym)
-    is_derived = sym.op in ("read", "set", "either", "same", "neg", "add", "sub", "mul", "div", "layer")
+    is_derived = sym.op in ("read", "set", "either", "same", "neg", "add", "sub", "mul", "div", "mask")
     return sym.op == "layer" or (is_derived and all(map(can_measure, sym.args)))
 
 

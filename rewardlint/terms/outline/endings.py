@@ -74,7 +74,12 @@ class _Causes:
             return self.of(*branch) if branch else Cause()
         if sym.op in ("read", "set", "same") or (sym.op == "test" and sym.name == "bool"):
             return self._named(sym, value, place, self.of(sym.args[0], value, place))
-        if sym.op == "test" and isinstance(node, ast.UnaryOp):
+        if sym.op == "test" and len(sym.args) == 1 and sym.args[0].spot is sym.spot:
+            return self.of(sym.args[0], value, place)
+        if sym.name == "where" and sym.op in ("add", "mul") and sym.key[0].key[0]:
+            # A reset marks its rows again, and those had ended already.
+            return self.of(sym.key[2], value, place)
+        if sym.op == "test" and (isinstance(node, ast.UnaryOp) or sym.name == "logical_not"):
             return self.of(sym.args[0], not value, place)
         if sym.op == "test" and isinstance(node, ast.Compare) and (is_set := _asks_if_set(sym)) is not None:
             return self.of(sym.args[0], value is is_set, place)
@@ -95,6 +100,8 @@ class _Causes:
 
     def _operands(self, sym: Sym) -> tuple[bool, list[Sym]]:
         """Whether one true operand is enough, as in `or`; and the operands, if it is `or` or `and` at all."""
+        if sym.name == "where" and sym.op in ("add", "mul") and truth(sym.key[1]):
+            return True, [sym.key[0].args[0], sym.key[2]]
         if sym.spot and isinstance(sym.spot.node, ast.BoolOp):
             return isinstance(sym.spot.node.op, ast.Or), list(sym.args)
         if sym.name in ("bitor", "logical_or", "bitand", "logical_and") and sym.op != "known":

@@ -7,16 +7,17 @@ from typing import Any
 from rewardlint.evidence.base import Location
 from rewardlint.evidence.terms import Landmarks
 from rewardlint.terms.flow.graph import Spot, Sym, outcomes, settle
-from rewardlint.terms.flow.layers import Flow, layers_of
+from rewardlint.terms.flow.layers import GYMNASIUM, Flow, Signature, layers_of
 from rewardlint.terms.flow.source import absolute, definition_of
 from rewardlint.terms.outline.endings import ending_causes
 from rewardlint.terms.patch import original_class
 
 
-def landmarks(env: Any, flow: Flow | None) -> Landmarks:
-    base = layers_of(env)[0]
-    found: dict[str, Any] = dict.fromkeys(Landmarks.model_fields, defined_at(base, "step"))
-    found |= {"reset": defined_at(base, "reset"), "endings": ending_causes(flow).conditions() if flow else ()}
+def landmarks(env: Any, flow: Flow | None, signature: Signature = GYMNASIUM) -> Landmarks:
+    base = original_class(layers_of(env)[0])
+    found: dict[str, Any] = dict.fromkeys(Landmarks.model_fields, defined_at(getattr(base, signature.method)))
+    found["reset"] = defined_at(getattr(base, "reset", None))
+    found["endings"] = ending_causes(flow).conditions() if flow else ()
     result = flow.layers[0].result if flow else None
     boxes = (
         [outcome for outcome in outcomes(result) if outcome.op == "box" and outcome.spot] if result else []
@@ -24,7 +25,7 @@ def landmarks(env: Any, flow: Flow | None) -> Landmarks:
     if flow and boxes and (spot := boxes[-1].spot):
         found["reward"] = returned = spot.location
         last_flag = len(flow.memory.keys(boxes[-1]) or range(5)) - 2
-        for name, index in (("observation", 0), ("terminated", 2), ("truncated", last_flag)):
+        for name, index in (("observation", 0), ("terminated", signature.ended), ("truncated", last_flag)):
             value = flow.memory.item(boxes[-1], index)
             found[name] = _computed_at(value) or returned
     timed = (spot for ending in (flow.endings if flow else ()) for spot in _settings(ending))
@@ -32,8 +33,8 @@ def landmarks(env: Any, flow: Flow | None) -> Landmarks:
     return Landmarks(**found)
 
 
-def defined_at(env: Any, method: str) -> Location | None:
-    function = inspect.unwrap(getattr(original_class(env), method, None))  # type: ignore[arg-type]
+def defined_at(function: Any) -> Location | None:
+    function = inspect.unwrap(function)
     if definition := definition_of(function):
         return definition.locate(definition.node)
     code = getattr(function, "__code__", None)

@@ -1,15 +1,17 @@
 """Call each term what its author calls it."""
 
 import ast
+import itertools
+import re
 from collections.abc import Iterator
 
 from rewardlint.terms import words
-from rewardlint.terms.flow.graph import Spot, Sym
-from rewardlint.terms.outline.anatomy import Anatomy, is_timed_prize
+from rewardlint.terms.flow.graph import Spot, Sym, ancestry
+from rewardlint.terms.outline.anatomy import Anatomy, is_timed_prize, varies
+from rewardlint.terms.outline.phrases import MACHINERY, phrase
 
 _ORDINARY_STEP = {"not_terminated", "not_done"}
 _VERBS = {"get", "compute", "calc", "calculate"}
-_NOT_QUANTITIES = {"self", "env", "unwrapped", "np", "numpy", "math", "torch", "data", "linalg", "info"}
 
 
 def given_name(trail: list[Sym]) -> str | None:
@@ -35,6 +37,55 @@ def given_name(trail: list[Sym]) -> str | None:
 
 
 def term_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
+    """The author's name for a term or, where that tells nothing, a short piece of its source."""
+    name = _own_label(anatomy, weight, place)
+    if name != "reward" and not _tells_nothing(name):
+        return name
+    factors = [*anatomy.quantities, *anatomy.divisors]
+    for trail in (anatomy.trail, *(factor.trail for factor in (*factors, *anatomy.gates))):
+        if better := given_name([sym for sym in trail if not (sym.name and words.is_vague(sym.name))]):
+            return better
+    guarded = (sym.spot.branch[0] for sym in reversed(anatomy.trail) if sym.spot and sym.spot.branch)
+    cores = [factor.core for factor in (*factors, *anatomy.gates)] or list(guarded)
+    meanings = _meanings([*cores[:1], anatomy.trail[0]])
+    spots = [core.spot for core in cores[:1] if core.spot] or [
+        s.spot for s in reversed(anatomy.trail) if s.spot
+    ]
+    phrases = (
+        phrase(spot.node, meanings) for spot in spots if isinstance(spot.node, ast.expr | ast.AugAssign)
+    )
+    if found := next((text for text in phrases if text), None):
+        return found
+    return name if factors else "step_cost" if weight < 0 else "step_bonus"
+
+
+def _tells_nothing(name: str) -> bool:
+    first, *others = re.split("_below_|_above_", name.removeprefix("not_"))
+    return others == [first] or all(map(words.is_vague, (first, *others)))
+
+
+def _meanings(values: list[Sym]) -> dict[str, str]:
+    """For each variable with a vague name, the nearest telling name among what it is computed from."""
+    found: dict[str, str] = {}
+    for read in (sym for value in values for sym in _nearby(value)):
+        if (
+            read.op == "read"
+            and read.spot
+            and isinstance(read.spot.node, ast.Name)
+            and words.is_vague(read.name)
+        ):
+            names = (s.name for s in _nearby(read) if (s.op == "read" or s.name == "action") and varies(s))
+            taken = MACHINERY | set(() if words.names_moment(read.name) else found.values())
+            telling = (name for name in names if not words.is_vague(name) and name not in taken)
+            found.setdefault(read.name, next(telling, read.name))
+    return found
+
+
+def _nearby(sym: Sym) -> Iterator[Sym]:
+    return itertools.islice(ancestry(sym), 40)
+
+
+def _own_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
     factors = [*anatomy.quantities, *anatomy.divisors]
     own = given_name(anatomy.trail)
     holder = any(sym.via == "object" for sym in anatomy.trail)
@@ -68,11 +119,36 @@ def _constant_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
         spots = [sym.spot for sym in gate.trail if sym.spot]
         if name := given_name(gate.trail) or (condition_name(spots[-1].node) if spots else None):
             return name if name not in _ORDINARY_STEP else "step_cost" if weight < 0 else "step_bonus"
-    guards = [sym.spot.guard for sym in reversed(anatomy.trail) if sym.spot] + [place and place.guard]
-    names = (condition_name(guard) for guard in guards if guard)
+    places = [*(sym.spot for sym in reversed(anatomy.trail)), place]
+    names = (_guard_name(spot, spot.guard) for spot in places if spot and spot.guard)
     if name := next((name for name in names if name and name not in _ORDINARY_STEP), None):
         return name
     return settings[0] if settings else "step_cost" if weight < 0 else "step_bonus"
+
+
+def _guard_name(spot: Spot, guard: ast.AST) -> str:
+    first = guard.values[0] if isinstance(guard, ast.BoolOp) else guard
+    return (_first_time(spot) if condition_name(first).startswith("not_") else "") or condition_name(guard)
+
+
+def _first_time(spot: Spot) -> str:
+    """`passed`, under `if not gate.passed:` whose block sets that flag: it pays for passing."""
+    for block in ast.walk(spot.frame.definition.node):
+        if isinstance(block, ast.If) and block.test is spot.guard:
+            for line in ast.walk(block):
+                for test in getattr(block.test, "values", [block.test]):
+                    if flag := _flag_set(test, line):
+                        return flag
+    return ""
+
+
+def _flag_set(test: ast.expr, line: ast.AST) -> str:
+    match test, line:
+        case ast.UnaryOp(ast.Not(), flag), ast.Assign([target], ast.Constant(True | 1)):
+            return condition_name(flag) if ast.unparse(flag) == ast.unparse(target) else ""
+        case ast.Compare(_, [ast.NotIn()], [seen]), ast.Call(ast.Attribute(kept, "add" | "append")):
+            return condition_name(seen) if ast.unparse(seen) == ast.unparse(kept) else ""
+    return ""
 
 
 def condition_name(node: ast.AST) -> str:
@@ -83,7 +159,8 @@ def condition_name(node: ast.AST) -> str:
             return words.identifier(name)
         case ast.BoolOp(values=values):
             telling = (value for value in values if not ast.unparse(value).endswith(" is not None"))
-            return condition_name(next(telling, values[0]))
+            # `not paused and landed` pays for landing.
+            return condition_name(min(telling, key=lambda v: isinstance(v, ast.UnaryOp), default=values[0]))
         case ast.MatchValue(value):
             return _constant_name(value) or f"case_{words.identifier(ast.unparse(value))}"
         case ast.Compare(left, [op, *_], [right, *_]):
@@ -122,7 +199,7 @@ def _subjects(node: ast.AST) -> Iterator[str]:
         case ast.Subscript(slice=ast.Constant(str(key))):
             yield words.identifier(key)
         case ast.Name(name) | ast.Attribute(attr=name):
-            if name not in _NOT_QUANTITIES and not words.is_total(name):
+            if name not in MACHINERY and not words.is_total(name):
                 yield words.identifier(name.lower() if name.isupper() else name)
         case ast.Subscript(value):
             yield from _subjects(value)

@@ -1,18 +1,21 @@
 """List a reward's terms, each with its name, its line and what its formula shows."""
 
 import itertools
+import textwrap
 from dataclasses import dataclass, field
 from typing import Any
 
 from rewardlint.evidence.terms import UNEXPLAINED, Term
 from rewardlint.terms import words
-from rewardlint.terms.flow.graph import Spot, Sym, settle
+from rewardlint.terms.flow.graph import Change, Spot, Sym, ancestry, settle
 from rewardlint.terms.flow.layers import Flow
 from rewardlint.terms.outline.anatomy import Anatomy, can_measure, dissect, expression, is_hinge, origin
 from rewardlint.terms.outline.differences import changed_quantity, written_sign
 from rewardlint.terms.outline.keys import Keys
 from rewardlint.terms.outline.naming import given_name, term_label
-from rewardlint.terms.outline.parts import CLIPS, Part, Splitter
+from rewardlint.terms.outline.parts import Part, Splitter
+from rewardlint.terms.outline.related import frozen_attributes, related_lines
+from rewardlint.terms.outline.spine import CLIPS
 
 
 @dataclass
@@ -46,9 +49,8 @@ def outline(flow: Flow) -> Outline:
     _join_step_pay(drafts, result.root)
     only = drafts[0] if len(drafts) == 1 else None
     if only and only.term.source == "code" and only.term.weight is None and not only.term.is_difference:
-        only.term = only.term.model_copy(
-            update={"name": given_name(dissect(only.part.sym).trail) or "reward"}
-        )
+        name = given_name(dissect(only.part.sym).trail) or "reward"
+        only.term = only.term.model_copy(update={"name": "reward" if words.is_vague(name) else name})
     chosen: dict[Any, str] = {}
     for draft in sorted(drafts, key=lambda draft: draft.term.is_adjustment):
         base = draft.term.name
@@ -71,6 +73,37 @@ def vector_terms(flow: Flow) -> list[Term]:
         name = unused_name(name, terms)
         terms[name] = term.model_copy(update={"name": name})
     return list(terms.values())
+
+
+def logged_terms(flow: Flow, group: str | None) -> dict[Any, Term]:
+    """What the source says of the entries of `info`, or of one dictionary in it, by their keys."""
+    entries = flow.memory.known_entries(flow.memory.item(flow.info, group) if group else flow.info)
+    keys = Keys(flow)
+    drafts = {key: _draft_term(Part("term", entry), [], flow, keys) for key, entry in entries.items()}
+    return {key: draft.term for key, draft in drafts.items() if draft.term.expression}
+
+
+def why_whole(listed: Outline) -> str | None:
+    """Why a reward that may have parts was found to have just one term."""
+    parts = [part for part in listed.names if part.kind == "term"]
+    if len({listed.names[part] for part in parts}) != 1 or (anatomy := dissect(parts[0].sym)).is_constant:
+        return None
+    term, cores = (
+        listed.terms[listed.names[parts[0]]],
+        [f.core for f in anatomy.quantities + anatomy.divisors],
+    )
+    if len(cores) > 1:
+        why = "is a product of quantities that change"
+    elif cores[0].op == "item" or cores[0].name == "index":
+        why = "is taken from a table, or from code that could not be followed"
+    elif cores[0].op == "other" and cores[0].change is Change.EVERY_STEP:
+        why = "comes from code that could not be followed"
+    elif any(sym.op == "add" for sym in itertools.islice(ancestry(cores[0]), 10)):
+        why = "reads as one quantity, with a sum inside it"
+    else:
+        return None
+    shown = textwrap.shorten(term.expression or term.name, 60, placeholder=" ...")
+    return f"`{shown}` on line {term.line} {why}"
 
 
 def unused_name(base: str, taken: dict[str, Term]) -> str:
@@ -121,6 +154,8 @@ def _draft_term(part: Part, scales: list[Part], flow: Flow, keys: Keys) -> _Draf
         **(place.location.model_dump() if place else {}),
         expression=expression(place),
         weight=anatomy.weight + 0.0 if anatomy.has_weight else None,
+        related=related_lines(anatomy, place),
+        frozen=frozen_attributes(part.sym, place, flow.remembered),
         reached=False,
         written_to_vary=anatomy.varies,
         is_difference=quantity is not None,

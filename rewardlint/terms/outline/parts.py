@@ -9,9 +9,7 @@ from rewardlint.terms.flow.layers import Flow
 from rewardlint.terms.outline.anatomy import Anatomy, can_measure, dissect, is_timed_prize, is_zero
 from rewardlint.terms.outline.differences import changed_quantity
 from rewardlint.terms.outline.keys import Keys
-
-CLIPS = {"clip", "clamp", "min", "max", "minimum", "maximum"}
-_SQUASHES = CLIPS | {"tanh", "round"}
+from rewardlint.terms.outline.spine import SQUASHES, spine_of
 
 Kind = Literal["term", "sum", "neg", "set", "either", "times", "over", "adjust"]
 
@@ -48,6 +46,7 @@ class Splitter:
     def __init__(self, flow: Flow, keys: Keys) -> None:
         self._flow, self._keys = flow, keys
         self._parts: dict[Sym, Part] = {}
+        self._spine = spine_of(flow.reward)
 
     def part(self, sym: Sym) -> Part:
         if sym not in self._parts:
@@ -96,6 +95,8 @@ class Splitter:
         if read.via == "attribute" and any(core.op == "known" and core.name == read.name for core in cores):
             # State that is built on its own last value.
             return True
+        if self._spine.get(read) == "running" or (len(terms) > 1 and self._is_the_sum(read, opened)):
+            return False
         key = self._keys.of(read)
         if key and key.is_term and all(self._keys.of_term(term) in (None, key) for term in terms):
             return True
@@ -120,7 +121,11 @@ class Splitter:
         for inner, factor in [(left, right), (right, left)][: 2 if sym.op == "mul" else 1]:
             part, scale = self.part(inner), dissect(factor)
             is_reward = self._is_reward(inner)
-            if not can_measure(factor) or not (is_reward or (not scale.varies and self._is_list(part))):
+            if (
+                inner.op == "mask"
+                or not can_measure(factor)
+                or not (is_reward or (not scale.varies and self._is_list(part)))
+            ):
                 continue
             if sym.op == "div" and scale.varies and (len(part.terms()) > 1 or part.has_layer()):
                 return Part("adjust", sym, [part], inner)
@@ -133,7 +138,7 @@ class Splitter:
             if arg.op != "box" and can_measure(arg):
                 part = self.part(arg)
                 is_sum = len(part.terms()) > 1 or part.has_layer()
-                if sym.name in _SQUASHES:
+                if sym.name in SQUASHES:
                     is_total = self._is_reward(arg) or self._is_list(part, 1)
                 else:
                     # `exp(-cost)` or `norm(result)` is a term, however many addends are inside.
@@ -147,6 +152,8 @@ class Splitter:
         part = self.part(sym)
         if part.kind == "term" or part.has_layer():
             return part.kind != "term"
+        if self._spine.get(sym) == "running" or (len(part.terms()) > 1 and self._is_the_sum(sym, part)):
+            return True
         while sym.op in ("same", "neg") and not sym.name:
             sym = sym.args[0]
         if len(part.terms()) > 1:
@@ -155,6 +162,24 @@ class Splitter:
             is_whole = part.kind == "adjust" or is_payment or sym.name == "sum"
             return is_whole or (bool(sym.name) and words.is_total(sym.name) and self._is_list(part, 1))
         return words.names_reward(sym.name) and words.is_total(sym.name) and sym.name != "r"
+
+    def _is_the_sum(self, sym: Sym, part: Part) -> bool:
+        """Whether a value with several addends is the reward's own sum, whatever it is called."""
+        standing = self._spine.get(sym)
+        if standing != "near":
+            return standing is not None
+        core = dissect(sym).trail[-1]
+        if core.op in ("mul", "div") and not any(arg in self._spine for arg in core.args):
+            # Such as a bill, which is a price that changes times an amount.
+            return False
+        anatomies = [dissect(term) for term in part.terms()]
+        if len(anatomies) > 2:
+            return any(_stands_alone(anatomy) or _is_named(anatomy) for anatomy in anatomies)
+        if any(anatomy.is_constant and not anatomy.conditions for anatomy in anatomies):
+            return False
+        # `price - entry` is one quantity, and `reach + hold` are two.
+        is_difference = any(inner.kind == "neg" and inner.sym.op == "sub" for inner in part.below())
+        return any(map(_stands_alone, anatomies)) or (all(map(_is_named, anatomies)) and not is_difference)
 
     def _is_list(self, part: Part, enough: int = 2) -> bool:
         """Whether an unnamed sum lists terms, unlike `x**2 + y**2` or `1 - cosine`."""

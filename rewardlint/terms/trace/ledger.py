@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from rewardlint.terms.flow.graph import UNKNOWN, Sym, options_of
+from rewardlint.terms.flow.tensors import Side
 from rewardlint.terms.outline.anatomy import constant, is_zero
-from rewardlint.terms.outline.endings import Cause
 from rewardlint.terms.outline.parts import Part
 from rewardlint.terms.trace.program import ENTRY, Program, is_noted
 from rewardlint.terms.trace.tape import RETURN
@@ -19,6 +19,8 @@ from rewardlint.terms.trace.tape import RETURN
 Ledger = dict[Part, Any]
 # The number at a place on the tape, or under a key of the container there.
 Fetch = Callable[[int, Any], Any]
+# A value on one side of the condition at a place on the tape, and zero on the other.
+Masked = Callable[[int, Side, Any], Any]
 _OPERATORS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv}
 
 
@@ -46,34 +48,9 @@ def happenings(program: Program, marks: Sequence[Any]) -> Iterator[tuple[int, Sy
                     yield time, sym
 
 
-def cause_of_ending(cause: Cause, happened: Sequence[tuple[int, Sym]], values: Sequence[Any]) -> str | None:
-    """Walk back from `terminated` through the assignments and operands that decided it."""
-    while not cause.condition:
-        if cause.operands:
-            latest = {sym: time for time, sym in happened}
-            held = (
-                c for at, is_so, c in cause.operands[:-1] if at in latest and _is(values[latest[at]], is_so)
-            )
-            cause = next(held, cause.operands[-1][2])
-            continue
-        places = [place for place, (_, sym) in enumerate(happened) if sym in cause.assignments]
-        if not places:
-            return None
-        # What a later turn of a loop computed had no part in this assignment.
-        cause, happened = cause.assignments[happened[places[-1]][1]], happened[: places[-1]]
-    return cause.condition.cause
-
-
-def _is(value: Any, wanted: bool) -> bool:
-    try:
-        return bool(value) is wanted
-    except (ValueError, RuntimeError):  # An array of flags.
-        return bool(value.any()) is wanted
-
-
 class Replay:
-    def __init__(self, program: Program, marks: Sequence[Any], fetch: Fetch) -> None:
-        self._program, self._fetch = program, fetch
+    def __init__(self, program: Program, marks: Sequence[Any], fetch: Fetch, masked: Masked) -> None:
+        self._program, self._fetch, self._masked = program, fetch, masked
         self._latest: dict[Sym, int] = {}
         self._settled: dict[Sym, Ledger] = {}
         for time, sym in happenings(program, marks):
@@ -118,6 +95,8 @@ class Replay:
                 total[term] = total[term] + value if term in total else value
         if part.operand is None:
             return {term: -value for term, value in total.items()} if part.kind == "neg" else total
+        if part.operand.op == "mask":
+            return {term: self._under(part.operand, value) for term, value in total.items()}
         operand = self.measure(part.operand)
         if part.kind == "adjust":
             change = self.measure(sym) - operand
@@ -134,59 +113,21 @@ class Replay:
         if sym.op in ("either", "carried"):
             chosen = self._chosen(sym)
             return self.measure(chosen) if chosen else 0.0
+        if sym.op == "mask":
+            return self._under(sym, 1.0)
+        if sym.op == "mul" and sym.args[0].op == "mask":
+            return self._under(sym.args[0], self.measure(sym.args[1]))
         if sym.op in _OPERATORS:
             return _OPERATORS[sym.op](*map(self.measure, sym.args))
         if sym.op in ("read", "set", "same", "neg"):
             return -self.measure(sym.args[0]) if sym.op == "neg" else self.measure(sym.args[0])
         return 0.0
 
+    def _under(self, mask: Sym, value: Any) -> Any:
+        # Not a product: the side that is left out may well be NaN.
+        time = self._latest.get(mask.args[0])
+        return 0.0 if time is None else self._masked(time, mask.key, value)
+
     def _chosen(self, choice: Sym) -> Sym | None:
         happened = [option for option in options_of(choice) if option in self._latest]
         return max(happened, key=lambda option: (self._latest[option], option.serial), default=None)
-
-
-class Code:
-    """A number that writes the line of Python that computes it."""
-
-    def __init__(self, lines: list[str], text: str) -> None:
-        self._lines, self._name = lines, f"x{len(lines)}"
-        lines.append(f"{self._name} = {text}")
-
-    def __repr__(self) -> str:
-        return self._name
-
-    def __neg__(self) -> "Code":
-        return Code(self._lines, f"-{self}")
-
-    @staticmethod
-    def _operator(pattern: str) -> Any:
-        return lambda self, other: Code(self._lines, pattern.format(self, repr(other)))
-
-    __add__ = __radd__ = _operator("{} + {}")
-    __mul__ = __rmul__ = _operator("{} * {}")
-    __sub__, __rsub__ = _operator("{} - {}"), _operator("{1} - {0}")
-    __truediv__, __rtruediv__ = _operator("{} / {}"), _operator("{1} / {0}")
-
-
-def compile_formula(
-    program: Program, marks: Sequence[Any], awaited: set[str], reach: Callable[[str], None]
-) -> Callable[[list[Any]], dict[str, float]]:
-    """A function from the values on a tape like this one to the terms. It tells `reach` of awaited ones."""
-    lines: list[str] = []
-    keys: list[Any] = []
-
-    def fetch(time: int, key: Any) -> Code:
-        keys.append(key)
-        return Code(
-            lines, f"float(v[{time}])" if key is UNKNOWN else f"float(v[{time}][keys[{len(keys) - 1}]])"
-        )
-
-    replay = Replay(program, marks, fetch)
-    result = f"return {replay.terms()!r}"
-    for name, values in replay.conditions():
-        if name in awaited:
-            lines.append(f"if {' and '.join(map(repr, values)) or True}: reach({name!r})")
-    scope: dict[str, Any] = {"keys": keys, "reach": reach, "inf": float("inf"), "nan": float("nan")}
-    exec("\n ".join(["def formula(v):", *lines, result]), scope)
-    formula: Callable[[list[Any]], dict[str, float]] = scope["formula"]
-    return formula

@@ -71,6 +71,7 @@ class Program:
         self._seen.add(sym)
         if is_noted(sym):
             self._watch(sym)
+            self.sites.measured.update([sym.spot.node] if sym.spot else ())
             return
         if sym.op in ("either", "carried"):
             self._choose(sym)

@@ -12,8 +12,8 @@ from typing import Any
 
 from rewardlint.terms.flow.source import Definition, compile_function
 
-HOOKS = ("_rewardlint_note", "_rewardlint_call", "_rewardlint_get", "_rewardlint_each")
-NOTE, CALL, GET, EACH = HOOKS
+HOOKS = ("_rewardlint_note", "_rewardlint_copy", "_rewardlint_call", "_rewardlint_get", "_rewardlint_each")
+NOTE, COPY, CALL, GET, EACH = HOOKS
 
 
 @dataclass
@@ -21,6 +21,8 @@ class Sites:
     """The number that the tape has for each place where something is noted."""
 
     values: dict[ast.AST, int] = field(default_factory=dict)
+    # Those whose values are used. At the others it only matters that they ran.
+    measured: set[ast.AST] = field(default_factory=set)
     calls: dict[ast.AST, int] = field(default_factory=dict)
     # By the expression that is looped over; with what tells one turn from another.
     loops: dict[ast.AST, tuple[int, str]] = field(default_factory=dict)
@@ -47,6 +49,14 @@ def with_code(
 class _Rewriter:
     def __init__(self, definition: Definition, sites: Sites) -> None:
         self._definition, self._sites = definition, sites
+        # Fresh results that are used up at once. Any other array may yet be written in place.
+        self._passing = {
+            child
+            for node in ast.walk(definition.node)
+            if isinstance(node, ast.BinOp | ast.UnaryOp | ast.AugAssign)
+            for child in ast.iter_child_nodes(node)
+            if isinstance(child, ast.BinOp | ast.Compare)
+        }
 
     def copy(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -91,7 +101,8 @@ class _Rewriter:
         return twin
 
     def _note(self, node: ast.AST, value: ast.expr) -> ast.expr:
-        return _hook(NOTE, node, self._sites.values[node], value)
+        may_change = node in self._sites.measured and node not in self._passing
+        return _hook(COPY if may_change else NOTE, node, self._sites.values[node], value)
 
 
 def _hook(name: str, at: ast.AST, number: int, *args: ast.expr, keywords: Any = ()) -> ast.expr:

@@ -5,8 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
+import numpy as np
+
 from rewardlint.terms.flow.calls import call_method
-from rewardlint.terms.trace.rewrite import CALL, EACH, GET, NOTE, with_code
+from rewardlint.terms.flow.source import uncompiled
+from rewardlint.terms.logged import SCALARS
+from rewardlint.terms.trace.rewrite import CALL, COPY, EACH, GET, NOTE, with_code
 
 RETURN = -1
 
@@ -26,6 +30,10 @@ class Tape:
         return twin
 
     def _twin_of(self, callee: Any) -> Any:
+        if (plain := uncompiled(callee)) is not callee and id(
+            getattr(plain, "__code__", None)
+        ) in self._codes:
+            callee = plain
         kind = type(callee)
         if kind is FunctionType:
             codes = self._codes.get(id(callee.__code__))
@@ -44,6 +52,11 @@ class Tape:
         def note(site: int, value: Any) -> Any:
             mark(site)
             keep(value)
+            return value
+
+        def note_copy(site: int, value: Any) -> Any:
+            mark(site)
+            keep(value if type(value) in SCALARS else _snapshot(value))
             return value
 
         def call(site: int, callee: Any, /, *args: Any, **named: Any) -> Any:
@@ -67,4 +80,10 @@ class Tape:
                 keep(None)
                 yield item
 
-        return {NOTE: note, CALL: call, GET: get, EACH: each}
+        return {NOTE: note, COPY: note_copy, CALL: call, GET: get, EACH: each}
+
+
+def _snapshot(value: Any) -> Any:
+    if type(value) is np.ndarray:
+        return value.copy()
+    return value.clone() if type(value).__name__ == "Tensor" else value

@@ -1,8 +1,9 @@
 """Measure the terms of one environment instance as it steps."""
 
 import functools
+import operator
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,17 @@ import numpy as np
 from rewardlint.evidence.terms import Term
 from rewardlint.terms.flow.graph import UNKNOWN, literal
 from rewardlint.terms.flow.layers import Flow, layers_of
+from rewardlint.terms.flow.source import uncompiled
+from rewardlint.terms.flow.tensors import Side
 from rewardlint.terms.logged import number
 from rewardlint.terms.outline.endings import Cause, ending_causes
 from rewardlint.terms.outline.outline import Outline, outline
 from rewardlint.terms.outline.parts import Part
 from rewardlint.terms.patch import original_class, patch, unpatch
-from rewardlint.terms.trace.ledger import Replay, cause_of_ending, compile_formula, happenings
+from rewardlint.terms.trace.batch import Batch
+from rewardlint.terms.trace.causes import causes_of_ending
+from rewardlint.terms.trace.formula import Formula, compile_formula
+from rewardlint.terms.trace.ledger import Replay, happenings
 from rewardlint.terms.trace.program import Program
 from rewardlint.terms.trace.rewrite import rewrite
 from rewardlint.terms.trace.tape import Tape
@@ -28,12 +34,15 @@ MAX_WAYS = 2000
 
 class Tracer:
     def __init__(self, env: Any, flow: Flow, *, terms: bool, endings: bool) -> None:
-        listed = outline(flow) if terms else Outline(Part("sum", literal(0)))
+        self.outline = listed = outline(flow) if terms else Outline(Part("sum", literal(0)))
         self._program = program = Program(listed, ending_causes(flow) if endings else Cause())
         self._happened = functools.lru_cache(MAX_WAYS)(lambda way: list(happenings(program, way)))
         self._tape = tape = Tape()
         self._awaited = set(program.outline.terms)
-        self._formulas: dict[tuple[Any, ...], Callable[[list[Any]], dict[str, float]]] = {}
+        self._formulas: dict[tuple[Any, ...], Formula] = {}
+        self._signature = flow.signature
+        self._batch: Batch | None = None
+        self._result: Any = None
         self._visits: Counter[tuple[Any, ...]] = Counter()
         codes = functools.cache(lambda definition, code: rewrite(definition, code, program.sites))
         twins = {f: tape.add(f, codes(definition, f.__code__)) for f, definition in program.functions.items()}
@@ -41,8 +50,9 @@ class Tracer:
         self._layers = [chain[index] for index in program.layers]
         try:
             for index, layer in zip(program.layers, self._layers, strict=True):
-                step = original_class(layer).step
-                patch(layer, step=self._noting(twins.get(step, step), index))
+                step = getattr(original_class(layer), method := flow.signature.method)
+                members: dict[str, Any] = {method: self._noting(twins.get(uncompiled(step), step), index)}
+                patch(layer, **members)
         except BaseException:
             self.detach()
             raise
@@ -51,6 +61,7 @@ class Tracer:
         marks, values = self._tape.marks, self._tape.values
         enter, leave = self._program.number("enter", index), self._program.number("leave", index)
         is_outermost = index == max(self._program.layers)
+        reward_of = _getter(self._signature.reward)
 
         @functools.wraps(step)
         def noting(layer: Any, *args: Any, **named: Any) -> Any:
@@ -59,16 +70,16 @@ class Tracer:
                 values.clear()
             marks.append(enter)
             values.append(None)
-            result = step(layer, *args, **named)
+            self._result = result = step(layer, *args, **named)
             marks.append(leave)
-            values.append(result[1])
+            values.append(reward_of(result))
             return result
 
         return noting
 
     def detach(self) -> None:
         for layer in self._layers:
-            unpatch(layer)
+            unpatch(layer, self._signature.method)
 
     def parts(self) -> dict[str, float]:
         """What each term paid in the last step."""
@@ -86,13 +97,43 @@ class Tracer:
         self._visits[way] += 1
         parts = self._replay(way)
         if self._visits[way] >= COMPILE_AFTER:
-            self._formulas[way] = compile_formula(self._program, way, self._awaited, self._reach)
+            helpers: dict[str, Any] = {"number": float, "entry": operator.getitem, "masked": _masked}
+            helpers["reach"] = self._reach
+            self._formulas[way] = compile_formula(self._program, way, helpers, self._awaited)
         return parts
+
+    def rows(self) -> dict[str, Any]:
+        """What each term paid to each row of a batch in the last step."""
+        way, batch = tuple(self._tape.marks), self._latest_batch()
+        if way not in self._formulas:
+            if len(self._formulas) > MAX_WAYS:
+                self._formulas.clear()
+            helpers: dict[str, Any] = {"number": batch.number, "entry": batch.entry, "masked": batch.masked}
+            self._formulas[way] = compile_formula(self._program, way, helpers, set())
+        parts = self._formulas[way](self._tape.values)
+        return {name: batch.rows(parts.get(name, 0.0)) for name in self._program.outline.terms}
+
+    def _latest_batch(self) -> Batch:
+        reward = _getter(self._signature.reward)(self._result)
+        self._batch = batch = self._batch or Batch(reward)
+        batch.reward = reward
+        return batch
 
     def ending_cause(self) -> str | None:
         """The condition that made the last step terminate, given that it did."""
-        happened = self._happened(tuple(self._tape.marks))
-        return cause_of_ending(self._program.causes, happened, self._tape.values)
+        return next((cause for cause, decided in self._causes(np.True_, _holds) if decided), None)
+
+    def ended_rows(self) -> dict[str, Any]:
+        """The rows of a batch that each condition ended in the last step."""
+        flags = self._latest_batch().flags
+        found: dict[str, Any] = {}
+        for cause, rows in self._causes(flags(_getter(self._signature.ended)(self._result)), flags):
+            found[cause] = found[cause] | rows if cause in found else rows
+        return found
+
+    def _causes(self, ended: Any, flag: Callable[[Any], Any]) -> Iterator[tuple[str, Any]]:
+        happened, values = self._happened(tuple(self._tape.marks)), self._tape.values
+        return causes_of_ending(self._program.causes, ended, happened, lambda time: flag(values[time]))
 
     def _replay(self, way: tuple[Any, ...]) -> dict[str, float]:
         values = self._tape.values
@@ -105,7 +146,7 @@ class Tracer:
                 return np.float64(number(values[time]))
 
         with np.errstate(all="ignore"):
-            replay = Replay(self._program, way, fetch)
+            replay = Replay(self._program, way, fetch, lambda time, *rest: _masked(values[time], *rest))
             for name, conditions in replay.conditions() if self._awaited else ():
                 if name in self._awaited and all(conditions):
                     self._reach(name)
@@ -120,3 +161,15 @@ class Tracer:
         return {
             name: t.model_copy(update={"reached": name not in self._awaited}) for name, t in known.items()
         }
+
+
+def _getter(key: int | str) -> Callable[[Any], Any]:
+    return operator.itemgetter(key) if isinstance(key, int) else operator.attrgetter(key)
+
+
+def _holds(condition: Any) -> np.bool_:
+    return np.bool_(condition.any() if hasattr(condition, "dtype") else bool(condition))
+
+
+def _masked(condition: Any, side: Side, value: float) -> float:
+    return value if _holds(condition) == side[1] else 0.0
