@@ -7,7 +7,7 @@ from typing import Any
 
 from rewardlint.evidence.terms import UNEXPLAINED, Term
 from rewardlint.terms import words
-from rewardlint.terms.flow.graph import Change, Spot, Sym, ancestry, settle
+from rewardlint.terms.flow.graph import Change, Spot, Sym, settle
 from rewardlint.terms.flow.layers import Flow
 from rewardlint.terms.outline.anatomy import Anatomy, can_measure, dissect, expression, is_hinge, origin
 from rewardlint.terms.outline.differences import changed_quantity, written_sign
@@ -98,7 +98,7 @@ def why_whole(listed: Outline) -> str | None:
         why = "is taken from a table, or from code that could not be followed"
     elif cores[0].op == "other" and cores[0].change is Change.EVERY_STEP:
         why = "comes from code that could not be followed"
-    elif any(sym.op == "add" for sym in itertools.islice(ancestry(cores[0]), 10)):
+    elif not term.is_difference and " + " in (term.expression or ""):
         why = "reads as one quantity, with a sum inside it"
     else:
         return None
