@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rewardlint.evidence.base import Bools, Ints
-from rewardlint.mdp.matrix import Matrix, spread
+from rewardlint.mdp.matrix import Matrix, accumulate, reached
 from rewardlint.mdp.model import Model
 from rewardlint.mdp.process import Process, iterate_policies, magnitude
 
@@ -40,7 +40,7 @@ def best_cycle(model: Model) -> Cycle | None:
     """
     process = Process.of(model)
     _, state, next_state = process.edges()
-    reachable, _ = spread(model.start > 0, state, next_state)
+    reachable = reached(model.start > 0, state, next_state)
     best = None
     while cycle := paying_cycle(process, reachable, toll=best.mean_reward if best else 0.0):
         best = cycle
@@ -74,15 +74,15 @@ def paying_cycle(process: Process, within: Bools, toll: float = 0.0) -> Cycle | 
 
 def _recurrent_class(chain: Matrix, closed: Bools) -> Ints:
     """States of a closed set that all lead to each other; a plain loop comes in the order of its steps."""
+    sources, targets = chain.nonzero()
     while True:
         # Walking until a state repeats gets past most of the states that are only visited once.
         state, walk = int(closed.argmax()), dict[int, None]()
         while state not in walk:
             walk[state] = None
-            state = int(chain.columns[chain.offsets[state]])
-        here = np.arange(chain.width) == state
-        ahead, _ = spread(here, chain.rows, chain.columns)
-        behind, _ = spread(here, chain.columns, chain.rows)
+            state = int(chain.indices[chain.indptr[state]])
+        here = np.arange(len(closed)) == state
+        ahead, behind = reached(here, sources, targets), reached(here, targets, sources)
         closed = ahead & ~behind
         if not closed.any():
             loop = list(walk)[list(walk).index(state) :]
@@ -92,17 +92,9 @@ def _recurrent_class(chain: Matrix, closed: Bools) -> Ints:
 
 def _visits_a_lap(chain: Matrix, states: Ints) -> np.ndarray:
     """Mean visits to each state of a recurrent class between two visits to its most visited one."""
-    place = np.zeros(chain.width, dtype=int)
-    place[states] = np.arange(len(states))
-    inner = chain.take(states)
-    shape = (len(states), len(states))
+    inner = chain[states][:, states]
     # A slight discount keeps the system regular whichever state it starts from.
-    backward = Matrix.from_entries(place[inner.columns], inner.rows, inner.weights, shape)
-    visits = backward.accumulate(np.full(len(states), 1.0), 1 - 1e-6)
-    anchor = int((visits / visits.max()).round(3).argmax())
+    visits = accumulate(inner.T, np.ones(len(states)), 1 - 1e-6)
+    anchor = np.arange(len(states)) == (visits / visits.max()).round(3).argmax()
     # Laps are counted at the most visited state, where they are short and the system is well posed.
-    onward = backward.rows != anchor
-    lap = Matrix.from_entries(
-        backward.rows[onward], backward.columns[onward], backward.weights[onward], shape
-    )
-    return lap.accumulate((np.arange(len(states)) == anchor).astype(float), 1.0)
+    return accumulate(inner.multiply(~anchor).T, anchor.astype(float), 1.0)

@@ -1,124 +1,66 @@
-"""Sparse transition matrices. SciPy takes longer to import than small models take to solve,
-so it is used only where the size repays it."""
+"""Sparse matrices of probabilities. What a row lacks of 1 is the chance that the episode ends.
 
-from dataclasses import dataclass
-from functools import cached_property
+SciPy is imported on first use, which a run without a tabular model never reaches.
+"""
+
 from typing import Any
 
 import numpy as np
 
 from rewardlint.evidence.base import Bools, Floats, Ints
 
-# Sizes from which SciPy's product, several times NumPy's speed, repays its import in one solve.
-LARGE_PRODUCT = 100_000
-LARGE_STATES = 10_000
-# States up to which a dense factorisation takes a millisecond or two.
-DENSE_STATES = 300
+# A `scipy.sparse.csr_array`.
+Matrix = Any
 # Squarings after which any discount below 1, and any path to an end, has run out.
 MAX_DOUBLINGS = 64
 
 
-@dataclass(frozen=True, eq=False)
-class Matrix:
-    """Compressed rows of probabilities. What a row lacks of 1 is the chance that the episode ends."""
+def sparse(rows: Ints, columns: Ints, weights: Floats, shape: tuple[int, int]) -> Matrix:
+    from scipy.sparse import csr_array
 
-    offsets: Ints
-    columns: Ints
-    weights: Floats
-    width: int
+    # Narrow indices make products faster.
+    return csr_array((weights, (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
 
-    @classmethod
-    def from_entries(cls, rows: Ints, columns: Ints, weights: Floats, shape: tuple[int, int]) -> "Matrix":
-        order = np.argsort(rows, kind="stable")
-        return cls(_offsets(np.bincount(rows, minlength=shape[0])), columns[order], weights[order], shape[1])
 
-    @property
-    def height(self) -> int:
-        return len(self.offsets) - 1
+def accumulate(chain: Matrix, rewards: Floats, gamma: float) -> Floats:
+    """Solve v = rewards + gamma * chain v. At gamma 1, every state must lead to an end."""
+    if (np.diff((chain := chain.tocsr()).indptr) <= 1).all():
+        return _follow_paths(chain, rewards, gamma)
 
-    @property
-    def _is_large(self) -> bool:
-        return self.width >= LARGE_STATES or len(self.weights) >= LARGE_PRODUCT
+    from scipy.sparse import eye_array
+    from scipy.sparse.linalg import spsolve
 
-    @cached_property
-    def rows(self) -> Ints:
-        """The row of each entry."""
-        return np.repeat(np.arange(self.height), np.diff(self.offsets))
+    return np.asarray(spsolve(eye_array(len(rewards), format="csr") - gamma * chain, rewards))
 
-    @cached_property
-    def _sparse(self) -> Any:
-        from scipy.sparse import csr_array
 
-        indices = (self.columns.astype(np.int32, copy=False), self.offsets.astype(np.int32, copy=False))
-        return csr_array((self.weights, *indices), shape=(self.height, self.width))
+def _follow_paths(chain: Matrix, values: Floats, gamma: float) -> Floats:
+    """With one successor a state, each round doubles the number of steps summed.
 
-    def __matmul__(self, values: Floats) -> Floats:
-        if self._is_large:
-            return np.asarray(self._sparse @ values)
-        return sum_by(self.rows, self.weights * values[self.columns], self.height)
+    A grid of 40,000 states is solved in 0.07 s of CPU this way, and in 0.2 s by factorising.
+    """
+    successor, discount = np.arange(len(values)), np.zeros(len(values))
+    moving = np.diff(chain.indptr) > 0
+    successor[moving], discount[moving] = chain.indices, gamma * chain.data
+    for _ in range(MAX_DOUBLINGS):
+        if not discount.any():
+            break
+        values = values + discount * values[successor]
+        discount, successor = discount * discount[successor], successor[successor]
+    return values
 
-    def take(self, rows: Ints) -> "Matrix":
-        if self._is_large:
-            taken = self._sparse[rows]
-            return Matrix(taken.indptr, taken.indices, taken.data, self.width)
-        firsts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - firsts
-        offsets = _offsets(lengths)
-        entries = np.repeat(firsts - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return Matrix(offsets, self.columns[entries], self.weights[entries], self.width)
 
-    def enters(self, states: Bools) -> Bools:
-        """Which rows may lead to one of these states."""
-        return self @ states.astype(float) > 0
+def distances(seeds: Bools, sources: Ints, targets: Ints) -> Floats:
+    """The fewest edges that lead to each node from any seed; infinite if none do."""
+    from scipy.sparse.csgraph import dijkstra
 
-    def accumulate(self, rewards: Floats, gamma: float) -> Floats:
-        """Solve v = rewards + gamma * M v. At gamma 1, every state must lead to an end."""
-        if (np.diff(self.offsets) <= 1).all():
-            return self._follow_paths(rewards, gamma)
-        if self.width <= DENSE_STATES:
-            dense = sum_by(self.rows * self.width + self.columns, self.weights, self.width**2)
-            return np.linalg.solve(np.eye(self.width) - gamma * dense.reshape(self.width, -1), rewards)
+    graph = sparse(sources, targets, np.ones(len(sources)), (len(seeds), len(seeds)))
+    return np.asarray(dijkstra(graph, indices=np.flatnonzero(seeds), unweighted=True, min_only=True))
 
-        from scipy.sparse import eye_array
-        from scipy.sparse.linalg import spsolve
 
-        return np.asarray(spsolve((eye_array(self.width) - gamma * self._sparse).tocsc(), rewards))
-
-    def _follow_paths(self, rewards: Floats, gamma: float) -> Floats:
-        """With one successor a state, each round doubles the number of steps summed."""
-        successor, discount = np.arange(self.width), np.zeros(self.width)
-        successor[self.rows], discount[self.rows] = self.columns, gamma * self.weights
-        values = rewards
-        for _ in range(MAX_DOUBLINGS):
-            if not discount.any():
-                break
-            values = values + discount * values[successor]
-            discount, successor = discount * discount[successor], successor[successor]
-        return values
+def reached(seeds: Bools, sources: Ints, targets: Ints) -> Bools:
+    return np.isfinite(distances(seeds, sources, targets))
 
 
 def sum_by(groups: Ints, values: Floats, count: int) -> Floats:
     # With nothing to add up, bincount returns integers.
     return np.bincount(groups, values, count).astype(float, copy=False)
-
-
-def spread(seeds: Bools, sources: Ints, targets: Ints) -> tuple[Bools, Ints]:
-    """Breadth-first search: the nodes that edges lead to from the seeds, and the edge that first
-    reached each of them (-1 for seeds and for nodes not reached)."""
-    order = np.argsort(sources, kind="stable")
-    offsets = _offsets(np.bincount(sources, minlength=len(seeds))).tolist()
-    ends = targets[order].tolist()
-    seen, queue, through = seeds.tolist(), np.flatnonzero(seeds).tolist(), []
-    for node in queue:
-        for edge in range(offsets[node], offsets[node + 1]):
-            if not seen[ends[edge]]:
-                seen[ends[edge]] = True
-                queue.append(ends[edge])
-                through.append(edge)
-    first_edge = np.full(len(seeds), -1)
-    first_edge[targets[order[through]]] = order[through]
-    return np.array(seen, dtype=bool), first_edge
-
-
-def _offsets(lengths: Ints) -> Ints:
-    return np.concatenate([[0], np.cumsum(lengths)])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rewardlint.evidence.base import Bools, Floats, Ints
-from rewardlint.mdp.matrix import Matrix, spread, sum_by
+from rewardlint.mdp.matrix import Matrix, accumulate, reached, sparse, sum_by
 from rewardlint.mdp.model import Model
 
 # The relative error of one backup: a few roundings.
@@ -40,29 +40,30 @@ class Process:
         allowed[0, stuck] = ends[0, stuck] = True
         on = possible & ~model.terminated
         weights = model.probability[on].astype(float)
-        moves = Matrix.from_entries(pair[on], model.next_state[on], weights, (size, model.state_count))
+        moves = sparse(pair[on], model.next_state[on], weights, (size, model.state_count))
         return cls(np.where(allowed, rewards.reshape(shape), -np.inf), ends, moves)
 
     @property
     def state_count(self) -> int:
-        return self.moves.width
+        return int(self.rewards.shape[1])
 
     @property
     def allowed(self) -> Bools:
         return np.isfinite(self.rewards)
 
     def q_values(self, values: Floats, gamma: float) -> Floats:
-        q_values = (self.moves @ (gamma * values)).reshape(self.rewards.shape)
+        q_values: Floats = (self.moves @ (gamma * values)).reshape(self.rewards.shape)
         q_values += self.rewards
         return q_values
 
     def enters(self, states: Bools) -> Bools:
-        return self.moves.enters(states).reshape(self.rewards.shape)
+        """Where an action may lead to one of these states."""
+        return np.asarray(self.moves @ states.astype(float)).reshape(self.rewards.shape) > 0
 
     def follow(self, policy: Ints, states: slice = slice(None)) -> tuple[Matrix, Floats]:
         """The Markov chain of a policy, and its rewards."""
         pairs = policy[states] * self.state_count + np.arange(self.state_count)[states]
-        return self.moves.take(pairs), self.rewards.ravel()[pairs]
+        return self.moves[pairs], self.rewards.ravel()[pairs]
 
     def only(self, pairs: Bools) -> "Process":
         """The caller sees to it that every state keeps an action, or gets one."""
@@ -70,20 +71,21 @@ class Process:
 
     def with_stop(self, states: Bools) -> "Process":
         """Add a last action which, in these states, ends the episode for nothing."""
-        offsets = np.pad(self.moves.offsets, (0, self.state_count), mode="edge")
-        rewards = np.vstack([self.rewards, np.where(states, 0.0, -np.inf)])
-        return Process(rewards, np.vstack([self.ends, states]), replace(self.moves, offsets=offsets))
+        rewards, moves = np.vstack([self.rewards, np.where(states, 0.0, -np.inf)]), self.moves.copy()
+        moves.resize((rewards.size, self.state_count))
+        return Process(rewards, np.vstack([self.ends, states]), moves)
 
     def edges(self) -> tuple[Ints, Ints, Ints]:
         """The action, state and next state of every allowed move."""
-        allowed = self.allowed.ravel()[self.moves.rows]
-        action, state = np.divmod(self.moves.rows[allowed], self.state_count)
-        return action, state, self.moves.columns[allowed]
+        pair, next_state = self.moves.nonzero()
+        allowed = self.allowed.ravel()[pair]
+        action, state = np.divmod(pair[allowed], self.state_count)
+        return action, state, next_state[allowed]
 
     def endless(self, policy: Ints) -> Bools:
         """The states from which this policy has no chance of ending."""
-        chain, _ = self.follow(policy)
-        return ~spread(chosen(self.ends, policy), chain.columns, chain.rows)[0]
+        state, next_state = self.follow(policy)[0].nonzero()
+        return ~reached(chosen(self.ends, policy), next_state, state)
 
 
 def chosen(table: np.ndarray, policy: Ints) -> np.ndarray:
@@ -121,7 +123,7 @@ def iterate_policies(process: Process, policy: Ints, gamma: float, sweeps: int) 
     iterations, total = 0, -np.inf
     while True:
         chain, rewards = process.follow(policy)
-        values = chain.accumulate(rewards, gamma)
+        values = accumulate(chain, rewards, gamma)
         iterations += 1
         tie = (UNDISCOUNTED_TIE if gamma == 1 else ROUNDING) * (magnitude(values) + magnitude(rewards))
         better = _look_ahead(process, policy, values, gamma, sweeps, tie)

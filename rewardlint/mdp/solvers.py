@@ -4,11 +4,12 @@ At gamma 1 a policy's value is its expected total, and going on for ever unpaid 
 `Diverges` is raised if the start has no finite value; other such states get an infinite one.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from rewardlint.evidence.base import Floats, Ints
+from rewardlint.mdp.matrix import accumulate
 from rewardlint.mdp.model import Model
 from rewardlint.mdp.process import ROUNDING, Optimum, Process, improved, iterate_policies, magnitude
 from rewardlint.mdp.undiscounted import Diverges, make_episodic
@@ -61,7 +62,7 @@ def solve(model: Model, gamma: float, tolerance: float = 1e-9, guess: Floats | N
         np.full(model.state_count, steady) if guess is None else np.where(np.isfinite(guess), guess, steady)
     )
     rounds = 0
-    if model.state_count >= LARGE_MODEL and (np.diff(process.moves.offsets) > 1).any():
+    if model.state_count >= LARGE_MODEL and (np.diff(process.moves.indptr) > 1).any():
         values, rounds = _iterate_values(process, values, gamma, tolerance, POLICY_SWEEPS, PARTIAL_ROUNDS)
         if rounds < PARTIAL_ROUNDS:
             return _discounted_solution(model, process, gamma, values, rounds)
@@ -113,7 +114,7 @@ def evaluate(model: Model, policy: Ints, gamma: float) -> Floats:
     if gamma == 1:
         return _solve_undiscounted(model, process.only(taken), sweeps=1).values
     chain, rewards = process.follow(policy)
-    return chain.accumulate(rewards, gamma)
+    return accumulate(chain, rewards, gamma)
 
 
 def _process(model: Model, gamma: float) -> Process:
@@ -153,7 +154,7 @@ def _sweep_policy(process: Process, policy: Ints, values: Floats, gamma: float, 
     for first in range(STRIPES):
         states = slice(first, None, STRIPES)
         chain, rewards = process.follow(policy, states)
-        stripes.append((values[states], replace(chain, weights=gamma * chain.weights), rewards))
+        stripes.append((values[states], gamma * chain, rewards))
     for _ in range(sweeps):
         for stripe, chain, rewards in stripes:
             np.add(chain @ values, rewards, out=stripe)
@@ -167,7 +168,7 @@ def _solve_undiscounted(model: Model, full: Process, sweeps: int, tolerance: flo
         policy, backups = _rise_from(process, policy, tolerance)
     optimum = iterate_policies(process, policy, 1.0, sweeps)
     chain, _ = process.follow(optimum.policy)
-    horizon = magnitude(chain.accumulate(np.ones(model.state_count), 1.0))
+    horizon = magnitude(accumulate(chain, np.ones(model.state_count), 1.0))
     error = horizon * _residual(process.q_values(optimum.values, 1.0), optimum.values)
 
     q_values = full.q_values(optimum.values, 1.0)
@@ -180,7 +181,7 @@ def _solve_undiscounted(model: Model, full: Process, sweeps: int, tolerance: flo
 def _rise_from(process: Process, policy: Ints, tolerance: float) -> tuple[Ints, int]:
     """Undiscounted value iteration from below. From above, a free loop would keep any value it got."""
     chain, rewards = process.follow(policy)
-    values, greedy, sweeps = chain.accumulate(rewards, 1.0), policy, 0
+    values, greedy, sweeps = accumulate(chain, rewards, 1.0), policy, 0
     while sweeps < UNDISCOUNTED_SWEEPS:
         q_values = process.q_values(values, 1.0)
         values, before = q_values.max(axis=0), values

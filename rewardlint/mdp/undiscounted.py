@@ -7,7 +7,7 @@ import numpy as np
 from rewardlint.evidence.base import Bools, Floats, Ints
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.mdp.cycles import paying_cycle
-from rewardlint.mdp.matrix import spread
+from rewardlint.mdp.matrix import distances, reached
 from rewardlint.mdp.process import Process
 
 
@@ -65,7 +65,7 @@ def _gaining_states(process: Process) -> Bools:
     while cycle := paying_cycle(process, ~gaining):
         gaining[list(cycle.states)] = True
         _, state, next_state = process.edges()
-        gaining, _ = spread(gaining, next_state, state)
+        gaining = reached(gaining, next_state, state)
     return gaining
 
 
@@ -83,9 +83,12 @@ def _sure_to_end(process: Process, candidates: Bools) -> tuple[Bools, Ints]:
         safe = process.only(candidates & ~process.enters(~candidates))
         exits = safe.allowed & safe.ends
         action, state, next_state = safe.edges()
-        ending, edge = spread(_in_any_action(exits), next_state, state)
+        to_go = distances(_in_any_action(exits), next_state, state)
+        ending = np.isfinite(to_go)
         if (ending == candidates).all():
-            policy = exits.argmax(axis=0)
-            policy[edge >= 0] = action[edge[edge >= 0]]
-            return ending, policy
+            closer = to_go[next_state] < to_go[state]
+            exits[action[closer], state[closer]] = True
+            # One that gets closer only by slipping would take so long that its value could not be computed.
+            left = (safe.moves @ np.where(ending, to_go + 1, 0)).reshape(exits.shape)
+            return ending, np.where(exits, left, np.inf).argmin(axis=0)
         candidates = ending

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rewardlint.evidence.terms import UNEXPLAINED
-from rewardlint.mdp.matrix import spread
+from rewardlint.mdp.matrix import reached
 from rewardlint.mdp.model import Model
 from rewardlint.mdp.tables import model_from_table
 from rewardlint.probes.explored import Explored, Tracker
@@ -77,6 +77,6 @@ def read_table(lab: Lab, whole: bool = False) -> Explored | None:
 def _reachable_part(model: Model) -> Model:
     """Tables list exits from final states too, which no episode ever takes."""
     going = ~model.terminated
-    reached, _ = spread(model.start > 0, model.state[going], model.next_state[going])
+    reachable = reached(model.start > 0, model.state[going], model.next_state[going])
     fields = ("state", "action", "next_state", "probability", "reward", "terminated")
-    return replace(model, **{name: getattr(model, name)[reached[model.state]] for name in fields})
+    return replace(model, **{name: getattr(model, name)[reachable[model.state]] for name in fields})

@@ -66,7 +66,10 @@ class _Learner(gym.Env[Floats, Any]):
 
 
 class _Adam:
-    """Torch's own Adam step without its `Optimizer` class, which imports a compiler for over a second."""
+    """Torch's own Adam step without `torch.optim.Adam`, which imports torch's compiler.
+
+    That takes 0.67 s of CPU on torch 2.13: as much as importing torch and Stable-Baselines3 together.
+    """
 
     def __init__(self, parameters: Iterable[Any], lr: float) -> None:
         self.parameters = list(parameters)

@@ -1,6 +1,4 @@
 import itertools
-import subprocess
-import sys
 from dataclasses import replace
 
 import gymnasium as gym
@@ -204,14 +202,10 @@ def test_large_models(side, slip, gamma):
     assert solution.values == pytest.approx(finite_horizon(model, gamma, 500).values, abs=2e-6)
 
 
-def test_small_models_need_no_scipy():
-    script = (
-        "import sys; from rewardlint.mdp import cycles, solvers, tables\n"
-        "model = tables.model_from_table([[[(.5, 0, 1, False), (.5, 1, 0, False)]], []], 2, 1, 0)\n"
-        "solvers.solve(model, 0.99), solvers.solve(model, 1), cycles.best_cycle(model)\n"
-        "assert 'scipy' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)
+@pytest.mark.parametrize("corner", [(0, 59), (59, 0), (59, 59)])
+def test_a_large_slippery_grid_is_solved_without_discount(corner):
+    model = grid(60, 60, {corner: 1}, -0.01)
+    assert solve(model, 1).start_value == pytest.approx(solve(model, 1 - 1e-8).start_value, abs=1e-4)
 
 
 def test_best_cycle_has_the_best_mean_among_those_reached():
