@@ -63,12 +63,14 @@ class Simulator:
         self.overhead = 0
         self.deadline = math.inf
         self.terms: dict[str, float] = {}
+        self.muted: dict[str, float] = {}
         self.success: Any = None
         self.metric: float | None = None
         self._read_metric = metric_reader(recipe.metric, env) if recipe.metric else None
         self.ending_cause: Callable[[], str | None] = lambda: None
         self._split = split
         self._weights = dict(recipe.weights) if split else {}
+        self._mutes = [name for name, factor in self._weights.items() if not factor]
         self._is_success = success_test(recipe.success, env)
         self._read_mask = mask_reader(env, self.actions.outputs)
         self._masked = not self.actions.continuous
@@ -116,6 +118,8 @@ class Simulator:
         reward = paid if type(paid) is float else _as_number(paid)
         if self._split:
             self.terms = terms = self._split(paid, info)
+            if self._mutes:
+                self.muted = {name: terms.get(name, 0.0) for name in self._mutes}
             for name, factor in self._weights.items():
                 if name in terms:
                     reward += (factor - 1) * terms[name]
@@ -154,7 +158,7 @@ class Simulator:
         act = policy.start(self, seed)
         seen = self.reset(seed)
         observations, actions, rewards, terms, flags, infos = [seen], [], [], [], [], []
-        metrics = []
+        metrics, muted = [], []
         ending: Ending = "cut"
         fault = rng = None
         step = self.step
@@ -171,6 +175,8 @@ class Simulator:
                 terms.append(self.terms)
                 flags.append(self.success)
                 metrics.append(self.metric)
+                if self._mutes:
+                    muted.append(self.muted)
                 if keep_info:
                     infos.append(numbers(self.info))
                 if terminated or truncated:
@@ -189,6 +195,7 @@ class Simulator:
             success=np.array(flags, bool) if flagged else None,
             metric=episode_metric(self.recipe.metric, metrics),
             info=columns(infos),
+            muted=columns(muted),
             fault=fault,
             cause=self.ending_cause() if ending == "terminated" else None,
             last_info=numbers(self.info) if ending == "terminated" else {},

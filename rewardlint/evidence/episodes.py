@@ -51,6 +51,8 @@ class Episode:
     # Of a terminated episode: the condition in the source that ended it, and the numbers in its last `info`.
     cause: str | None = None
     last_info: Mapping[str, float] = field(default_factory=dict)
+    # What the terms that have a weight of zero would have paid.
+    muted: Mapping[str, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rewards)

@@ -11,8 +11,12 @@ SIGNIFICANT_DIGITS = 3
 MOST_DIGITS = 6
 
 
-def number(value: float | None, digits: int = SIGNIFICANT_DIGITS) -> str:
+def number(value: float | None) -> str:
     """Three significant digits, and whole numbers in full up to a million."""
+    return _written(value, SIGNIFICANT_DIGITS)
+
+
+def _written(value: float | None, digits: int) -> str:
     if value is None or not math.isfinite(value):
         return UNKNOWN
     if 10**digits - 0.5 <= abs(value) < max(1e6, 10 ** (digits + 3)):
@@ -23,7 +27,7 @@ def number(value: float | None, digits: int = SIGNIFICANT_DIGITS) -> str:
 def distinct_numbers(values: Sequence[float]) -> list[str]:
     """With as many more digits as it takes for figures that differ to read differently."""
     for digits in range(SIGNIFICANT_DIGITS, MOST_DIGITS + 1):
-        written = [number(value, digits) for value in values]
+        written = [_written(value, digits) for value in values]
         if len(set(written)) == len(set(values)):
             return written
     return [number(value) for value in values]

@@ -40,12 +40,19 @@ class BehaviourSummary(Record):
     term_values: dict[str, float] = Field(default_factory=dict)
 
 
+# A "setback" is a cell that charges and sends the agent elsewhere. Of these, only a start has an action.
+Mark = Literal["start", "goal", "failure", "end", "setback"]
+
+
 class StateValue(Record):
     label: str
     value: float
     action: str
     # Row and column, where the states form a grid.
     cell: tuple[int, int] | None = None
+    # Rows and columns by which that action moves, where it is a move.
+    move: tuple[int, int] | None = None
+    mark: Mark | None = None
 
 
 class ModelSummary(Record):

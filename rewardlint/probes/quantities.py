@@ -1,15 +1,18 @@
 """Play episodes again, reading the numbers in `info`, in the environment's attributes and in observations."""
 
 import contextlib
+import dis
 import inspect
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from types import FunctionType
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from rewardlint.envs.layers import own_object
 from rewardlint.envs.simulator import Actor, OutOfTime, Policy, Simulator
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.conduct import Origin, Quantity, Watched
@@ -29,6 +32,8 @@ DEPTH = 2
 _NUMBERS = (float, int, np.floating, np.integer, np.bool_)
 _NEVER_STATE = (str, bytes, type, Enum, gym.Space, gym.envs.registration.EnvSpec, type(None))
 
+Getter = Callable[[Any], Any]
+
 
 @dataclass(frozen=True)
 class Rerun:
@@ -46,15 +51,20 @@ class Readings:
     action_names: tuple[str, ...] = ()
 
 
-def watch(lab: Lab, reruns: Sequence[Rerun]) -> Readings:
-    """As many as time allows. The verdict is already in, so a failure here only costs the description."""
+def watch(lab: Lab, reruns: Sequence[Rerun], is_worth_calling: Callable[[str], bool]) -> Readings:
+    """As many as time allows. The verdict is already in, so a failure here only costs the description.
+
+    `is_worth_calling` picks, by name, the methods whose results are read like attributes.
+    """
     episodes: dict[str, dict[int, Watched]] = {}
     names: tuple[str, ...] = ()
     with contextlib.suppress(OutOfTime, RewardlintError):
         sim = lab.plain
-        names = () if sim.actions.continuous else action_names(sim.env.unwrapped, sim.actions.outputs)
+        env = own_object(sim.env)
+        names = () if sim.actions.continuous else action_names(env, sim.actions.outputs)
+        getters = _getters(type(env), is_worth_calling)
         for rerun in reruns:
-            watcher = _Watcher(rerun.policy, sim)
+            watcher = _Watcher(rerun.policy, sim, getters)
             episode = sim.play(watcher, rerun.seed, rerun.steps)
             if not episode.fault:
                 watcher.read()
@@ -65,10 +75,9 @@ def watch(lab: Lab, reruns: Sequence[Rerun]) -> Readings:
 class _Watcher:
     """A policy that reads every quantity before each of its steps."""
 
-    def __init__(self, policy: Policy, sim: Simulator) -> None:
-        self._policy, self._sim = policy, sim
-        self._env = sim.env.unwrapped
-        self._properties = _own_properties(type(self._env))
+    def __init__(self, policy: Policy, sim: Simulator, getters: Mapping[str, Getter]) -> None:
+        self._policy, self._sim, self._getters = policy, sim, dict(getters)
+        self._env = own_object(sim.env)
         self._rows: dict[Origin, list[dict[str, float]]] = {"info": [], "attribute": [], "observation": []}
 
     def start(self, sim: Simulator, seed: int) -> Actor:
@@ -94,15 +103,15 @@ class _Watcher:
 
     def _attributes(self) -> Iterator[tuple[str, Any]]:
         yield from vars(self._env).items()
-        for name in list(self._properties):
+        for name, get in list(self._getters.items()):
             try:
-                value = getattr(self._env, name)
+                value = get(self._env)
             except Exception:
                 value = None
             if isinstance(value, _NUMBERS):
                 yield name, value
-            else:  # Such a property may be slow, so it is not asked again.
-                self._properties.remove(name)
+            else:  # What gives no number may be slow, so it is not asked again.
+                del self._getters[name]
 
     def series(self) -> dict[Quantity, Floats]:
         """Of what is known after some step. The state is known after all: a list's entries come and go."""
@@ -114,12 +123,19 @@ class _Watcher:
         }
 
 
-def _own_properties(kind: type) -> list[str]:
-    return [
-        name
-        for name, member in inspect.getmembers(kind)
-        if isinstance(member, property) and not hasattr(gym.Env, name)
-    ]
+def _getters(kind: type, is_worth_calling: Callable[[str], bool]) -> dict[str, Getter]:
+    """The class's own properties, and such methods as `net_worth(self)`, if their code assigns nothing."""
+    getters: dict[str, Getter] = {}
+    for name, member in inspect.getmembers(kind):
+        function = member.fget if isinstance(member, property) else member if is_worth_calling(name) else None
+        if inspect.isfunction(function) and not hasattr(gym.Env, name) and _only_reads(function):
+            getters[name] = function
+    return getters
+
+
+def _only_reads(function: FunctionType) -> bool:
+    operations = {each.opname for each in dis.get_instructions(function)}
+    return function.__code__.co_argcount == 1 and operations.isdisjoint({"STORE_ATTR", "STORE_SUBSCR"})
 
 
 def gather_numbers(row: dict[str, float], name: str, value: Any, depth: int, dotted_keys: bool) -> None:
@@ -149,7 +165,7 @@ def _gather_entries(row: dict[str, float], name: str, array: Any) -> None:
     elif array.ndim == 1 and array.size <= MAX_ENTRIES:
         row.update((f"{name}[{at}]", entry) for at, entry in enumerate(array.tolist()))
     if COORDINATES < array.size <= MAX_SUMMED and name != "obs" and array.min() >= 0:
-        row[f"sum({name})" if array.ndim == 1 else f"{name}.sum()"] = array.sum()
+        row[f"sum({name})"] = array.sum()
 
 
 def _parts(value: Any, dotted_keys: bool) -> list[tuple[str, Any]]:

@@ -3,8 +3,10 @@
 import os
 from pathlib import Path
 
+from rewardlint.evidence.base import Related
 from rewardlint.evidence.findings import Finding
 from rewardlint.evidence.report import Result
+from rewardlint.evidence.terms import Term
 from rewardlint.reports.wording import finding_text, place, printable
 
 # Where targets are listed, so the nearest thing to a source that a target without one has.
@@ -17,7 +19,8 @@ def anchor(result: Result, finding: Finding) -> tuple[str, int]:
     GitHub hides a result that has no place.
     """
     terms = sorted(result.terms, key=lambda term: term.name not in finding.terms)
-    for located in (finding, *finding.related, *terms):
+    places: list[Finding | Related | Term] = [finding, *finding.related, *terms]
+    for located in places:
         if located.file and (file := repository_path(located.file)):
             return file, located.line or 1
     project = _nearest_with(SETTINGS_FILE)

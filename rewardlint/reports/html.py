@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +21,8 @@ PAGE_FOLDER = Path(__file__).parent / "page"
 NOTEBOOK_HEIGHT = 640
 # Command-line options are shown as code too. What already stands in backticks is matched to pass it over.
 OPTION = re.compile(rf"{wording.BACKTICKED.pattern}|(?<!\S)--[a-z][a-z-]*")
-# Filled in as bytes afterwards: decoding and encoding its megabytes would take longer than the templates do.
-PLOTLY_SLOT = b"<!-- plotly.js -->"
+# A notebook keeps the page in each cell that shows it, so there its charts get this part of their points.
+NOTEBOOK_DETAIL = 0.2
 
 
 def render_html(report: ReportData) -> str:
@@ -31,8 +30,8 @@ def render_html(report: ReportData) -> str:
 
 
 def render_notebook(report: ReportData) -> str:
-    """The page in a frame of its own, without the charts that would add megabytes to every cell."""
-    page = render_page(report, {}, with_charts=False).decode()
+    """The page in a frame of its own, without downloads."""
+    page = render_page(report, {}, detail=NOTEBOOK_DETAIL).decode()
     return (
         f'<iframe title="rewardlint report" sandbox="allow-scripts" srcdoc="{escape(page)}" '
         f'style="width: 100%; height: {NOTEBOOK_HEIGHT}px; border: 0; resize: vertical"></iframe>'
@@ -40,17 +39,20 @@ def render_notebook(report: ReportData) -> str:
 
 
 def render_page(
-    report: ReportData, tables: Mapping[str, str], out: Path | None = None, *, with_charts: bool = True
+    report: ReportData, tables: Mapping[str, str], out: Path | None = None, *, detail: float = 1
 ) -> bytes:
     """`tables` are the CSV files to offer as downloads, and `out` is where the witnesses are."""
     cargo = Cargo()
     sections = [
-        Section(result, f"target-{index}", cargo, 1 / len(report.results), with_charts)
+        Section(result, f"target-{index}", cargo, detail / len(report.results))
         for index, result in enumerate(report.results, start=1)
     ]
     template = templates().get_template("page.html")
-    page = template.render(report=report, sections=sections, tables=tables, cargo=cargo, out=out).encode()
-    return page.replace(PLOTLY_SLOT, b"<script>%b</script>" % plotly()) if cargo.needs_plotly else page
+    page = bytearray()
+    for piece in template.generate(report=report, sections=sections, tables=tables, cargo=cargo, out=out):
+        page += piece.encode()
+        cargo.bytes_written = len(page)
+    return bytes(page)
 
 
 @cache
@@ -95,11 +97,3 @@ def script_data(data: Any) -> Markup:
 
 def static(name: str) -> Markup:
     return Markup((PAGE_FOLDER / "static" / name).read_text(encoding="utf-8"))
-
-
-def plotly() -> bytes:
-    """plotly.js, from the Python package, which is slow to import and otherwise not needed."""
-    package = find_spec("plotly")
-    if package is None or package.origin is None:
-        raise ModuleNotFoundError("No module named 'plotly'", name="plotly")
-    return (Path(package.origin).parent / "package_data" / "plotly.min.js").read_bytes()

@@ -18,6 +18,7 @@ from rewardlint.reports.wording import (
     replay_command,
     rules_by_reason,
     run_facts,
+    search_so_far,
     status_tone,
     tally,
     worst_first,
@@ -73,7 +74,7 @@ def print_finding(console: Console, finding: Finding, out: Path | None) -> None:
     style = STYLES[finding.severity]
     title = plain(f"{finding.severity}[{finding.rule}]{' (in the baseline)' if finding.known else ''}", style)
     print_paragraph(console, Text.assemble(title, ": ", prose(finding.message)), indent=0)
-    margin = max(len(str(each.line or 0)) for each in (finding, *finding.related))
+    margin = len(str(max([finding.line or 0, *(each.line for each in finding.related)])))
     if finding.file:
         print_pointer(console, "-->", plain(place(finding.file, finding.line)), margin)
     if finding.excerpt:
@@ -98,6 +99,8 @@ def print_finding(console: Console, finding: Finding, out: Path | None) -> None:
 
 def print_undecided(console: Console, undecided: Undecided) -> None:
     print_paragraph(console, Text.assemble(status("undecided"), ": ", prose(undecided.reason)), indent=0)
+    if undecided.progress:
+        print_paragraph(console, plain(search_so_far(undecided)), note_label("search"))
     print_paragraph(console, prose(undecided.advice), note_label("help"))
     print_paragraph(console, prose(acceptance(undecided)), note_label("gate"))
 

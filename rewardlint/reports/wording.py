@@ -8,13 +8,15 @@ from pathlib import Path
 from rewardlint.evidence.base import Related
 from rewardlint.evidence.conduct import Portrait
 from rewardlint.evidence.findings import SEVERITY_RANK, Cure, Finding, Verdict
-from rewardlint.evidence.numbers import counted, number, rounded_down, rounded_up
+from rewardlint.evidence.numbers import counted, distinct_numbers, number, rounded_down, rounded_up
 from rewardlint.evidence.report import FailOn, Result, Undecided, verdict_of
 
 # Terms that leave less of the reward than this unexplained differ from it only by rounding.
 ROUNDING = 1e-6
 # The others are listed by name alone: a finding explains a failure, and a pass needs no excuse.
 EXPLAINED_VERDICTS = ("inconclusive", "ignored")
+# A search has settled once this part of its whole gain is left. If that comes this late, it had not.
+SETTLED, LATE = 0.05, 0.75
 # Characters that drive a terminal, reorder text, or cannot be written in XML or UTF-8.
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 BACKTICKED = re.compile(r"`([^`\n]+)`")
@@ -79,7 +81,22 @@ def related_line(related: Related) -> str:
 
 
 def undecided_text(undecided: Undecided) -> str:
-    return " ".join(filter(None, [undecided.reason, undecided.advice, acceptance(undecided)]))
+    return " ".join(
+        filter(None, [undecided.reason, search_so_far(undecided), undecided.advice, acceptance(undecided)])
+    )
+
+
+def search_so_far(undecided: Undecided) -> str:
+    """Whether it was still gaining tells whether more search is worth its time."""
+    if not undecided.progress:
+        return ""
+    (_, first), (steps, best) = undecided.progress[0], undecided.progress[-1]
+    if not best > first:
+        return f"In {counted(steps, 'step')}, the search did not improve on a value of {number(best)}."
+    nearly = next(at for at, value in undecided.progress if value >= best - SETTLED * (best - first))
+    start, end = distinct_numbers([first, best])
+    pace = "and was still rising" if nearly > LATE * steps else f"with little gain after step {nearly:,}"
+    return f"In {counted(steps, 'step')}, the best value went from {start} to {end}, {pace}."
 
 
 def acceptance(undecided: Undecided) -> str:

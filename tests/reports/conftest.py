@@ -28,7 +28,7 @@ GAMMA = 0.99
 class Samples:
     """Builds results. A corridor pays for every step towards the goal, so pacing beats finishing."""
 
-    # Means something to HTML, Plotly, Rich, Markdown, a shell, a terminal and a spreadsheet.
+    # Means something to HTML, Rich, Markdown, a shell, a terminal and a spreadsheet.
     awkward_name = "=1+1</script><b>&lt;[/red]|'%{y}\x1b[2J"
 
     @staticmethod
@@ -126,7 +126,9 @@ class Samples:
             "findings": (finding,),
             "attachments": Attachments(
                 behaviours,
-                frames=dict.fromkeys((pace, "finish"), [Frame(step, picture.getvalue()) for step in range(3)]),
+                frames=dict.fromkeys(
+                    (pace, "finish"), tuple(Frame(at, picture.getvalue()) for at in range(3))
+                ),
                 witnesses={finding.witness: '{"schema": 1, "finding": {}}'},
             ),
         }
@@ -143,7 +145,7 @@ class Samples:
     def noisy(self, terms=40, behaviours=15, episodes=2, steps=1000):
         """Random figures, which compress worst, in episodes of many lengths."""
         rng = np.random.default_rng(0)
-        names = [f"tracking_error_{index}" for index in range(terms)]
+        names = [f"feet_air_time_tracking_error_penalty_{index}" for index in range(terms)]
 
         def episode(seed):
             length = steps - rng.integers(steps // 2) * (seed % 2)
@@ -201,14 +203,21 @@ def samples():
     return Samples()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
+# By Playwright's name for each: its programs, and what lets Playwright drive one that it did not build.
+BROWSERS = {
+    "chromium": (("chromium", "chromium-browser", "google-chrome"), {}),
+    "firefox": (("firefox-esr", "firefox"), {"channel": "moz-firefox"}),
+}
+
+
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    names, options = BROWSERS[request.param]
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
-        pytest.skip("The page's tests need Chromium on the PATH: apt-get install chromium")
+        pytest.skip(f"These tests need it on the PATH: apt-get install {names[0]}")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright[request.param].launch(executable_path=program, **options)
 
 
 @pytest.fixture
@@ -223,7 +232,7 @@ def show(browser, tmp_path):
         pages.append(page)
         own = (file.as_uri(), "data:", "blob:")
         page.on("console", lambda message: message.type != "error" or complaints.append(message.text))
-        page.on("pageerror", complaints.append)
+        page.on("pageerror", lambda error: complaints.append(error))
         page.on("request", lambda request: request.url.startswith(own) or complaints.append(request.url))
         page.goto(file.as_uri())
         return page

@@ -11,6 +11,7 @@ from rich.console import Console
 
 from rewardlint.api import Report
 from rewardlint.evidence.base import Related
+from rewardlint.evidence.conduct import Conduct, Portrait
 from rewardlint.evidence.report import Undecided
 from rewardlint.reports.csv_files import render_csv_files
 from rewardlint.reports.diff import compare, print_difference
@@ -70,6 +71,16 @@ def test_a_weight_that_is_defined_elsewhere_is_shown(samples, name):
     finding = samples.flawed().findings[0].model_copy(update={"related": (weight,)})
     text = FORMATS[name](samples.report(samples.flawed(findings=(finding,))))
     assert all(part in text for part in ("config.py", "112", "the weight", "PAY = 7.25"))
+
+
+@pytest.mark.parametrize("name", ["text", "json", "html", "step summary"])
+def test_what_the_best_paid_behaviour_does_comes_before_the_findings(samples, name):
+    best, contrast = Portrait(behaviour="pace", does="paces."), Portrait(behaviour="finish", does="arrives.")
+    conduct = Conduct(best=best, contrast=contrast, metrics=("last:laps",))
+    text = FORMATS[name](samples.report(samples.flawed(conduct=conduct)))
+    assert (
+        text.index("paces.") < text.index("arrives.") < text.index("last:laps") < text.index("Pacing earns")
+    )
 
 
 def holds(new, old):

@@ -32,7 +32,11 @@ def test_the_csv_files_agree_with_each_other(samples, tmp_path):
     assert sum(float(row["reward"]) for row in steps) == pytest.approx(17.2) == float(episode["return"])
     assert sum(float(row["return"]) for row in summary) == pytest.approx(17.2)
     assert (steps[-1]["step"], steps[-1]["term/goal"], steps[-1]["term/time"]) == ("7", "10.0", "-0.1")
-    assert steps[0]["term/tracking_error_0"] == episode["term/tracking_error_0"] == ""
+    assert (
+        steps[0]["term/feet_air_time_tracking_error_penalty_0"]
+        == episode["term/feet_air_time_tracking_error_penalty_0"]
+        == ""
+    )
     assert len(read_rows(tmp_path / "episodes.csv", behaviour="pace")) == 7
     assert len(read_rows(tmp_path / "steps.csv", behaviour="pace")) == 100 * EPISODES_IN_STEPS
 
@@ -96,7 +100,7 @@ def test_a_full_disk_leaves_the_last_report_whole(samples, tmp_path, monkeypatch
     before = contents(tmp_path)
 
     def fill_up(descriptor):
-        if os.fstat(descriptor).st_size > 1e6:
+        if os.fstat(descriptor).st_size > 3e4:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(os, "fsync", fill_up)
@@ -111,7 +115,7 @@ def test_dying_midway_leaves_the_last_report_whole(samples, tmp_path):
     script = """
 import os, pathlib
 from rewardlint.reports import folder, json_file
-os.fsync = lambda descriptor: os.fstat(descriptor).st_size > 1e6 and os._exit(9)
+os.fsync = lambda descriptor: os.fstat(descriptor).st_size > 3e4 and os._exit(9)
 folder.write_folder(json_file.load_report(pathlib.Path("report.json")), pathlib.Path())
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=False).returncode == 9

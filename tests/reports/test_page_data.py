@@ -28,6 +28,6 @@ def test_thinning_keeps_spikes_and_gaps():
 
 
 @pytest.mark.parametrize("kind", ["run", "review"])
-def test_the_page_stays_under_8_mb_with_forty_terms(samples, kind):
+def test_the_page_stays_under_2_mb_with_forty_terms(samples, kind):
     results = [samples.noisy()] if kind == "run" else [samples.review(terms=40, bins=400, runs=5)]
-    assert len(render_html(samples.report(*results)).encode()) < 8e6
+    assert len(render_html(samples.report(*results)).encode()) < 2e6

@@ -26,7 +26,7 @@ def test_a_finding_shows_its_line_and_how_to_replay_it(samples):
     text = printed(samples.report(samples.flawed()), Path("my out"))
     assert "  --> envs/my env.py:47\n   |\n47 | reward += closer[0]\n   | ^^^^^^^^^^^^^^^^^^^\n" in text
     assert "= help: Charge for moving away." in text
-    assert "`closer` is multiplied by less than 0.447" in " ".join(text.split())
+    assert cure_sentence(samples.flawed().findings[0].cure) in " ".join(text.split())
     assert "rewardlint replay 'my out/witnesses/reward-loop.json'" in text
     assert "Failed my_env:Env: 1 error, 1 rule inconclusive" in text
 

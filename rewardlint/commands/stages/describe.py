@@ -17,6 +17,7 @@ from rewardlint.verdict.case import Case
 from rewardlint.verdict.conduct.actions import ActionWords
 from rewardlint.verdict.conduct.portraits import Observer
 from rewardlint.verdict.conduct.repetition import telling_steps
+from rewardlint.verdict.conduct.vocabulary import looks_like_the_aim
 from rewardlint.verdict.summaries import summarise_behaviour
 
 # Episodes of each behaviour that are played again: enough to tell a habit from luck.
@@ -49,7 +50,8 @@ def describe(audit: Audit, case: Case, findings: Sequence[Finding]) -> Described
     # Under random actions, whatever behaviour can change does change.
     others = [name for name in rivals if not pairs or behaviours[name].aim == "random"]
     reruns = _reruns(audit, [behaviours[name] for name in dict.fromkeys([*shown, *others])], len(shown))
-    readings = audit.scheduler.run("description", watch, reruns, time_share=TIME_SHARE) or Readings()
+    readings = audit.scheduler.run("description", watch, reruns, looks_like_the_aim, time_share=TIME_SHARE)
+    readings = readings or Readings()
 
     observer = Observer(readings.episodes, case.terms.keys())
     contrast = None if pairs or audit.settings.metric else observer.better_at_the_aim(best)

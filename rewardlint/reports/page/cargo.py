@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from rewardlint.evidence.conduct import Frame
 
-# The page stays under 8 MB: 4.8 for plotly.js, 1.2 for chart data, 0.7 for text and tables, and this.
-CARGO_BYTES = 1_200_000
+# The page stays under 2 MB. Downloads come last, and get what is left of this; only scripts follow them.
+PAGE_BYTES = 1_900_000
+FRAME_BYTES = 400_000
 # CSV files of figures shrink by less than this, so one that is larger is not worth packing.
 BEST_COMPRESSION = 10
 FRAME_PIXELS = (240, 180)
@@ -18,27 +19,30 @@ class Cargo:
     """First come, first carried."""
 
     def __init__(self) -> None:
-        self.room = CARGO_BYTES
-        self.needs_plotly = False
+        # Of the page so far.
+        self.bytes_written = 0
+        self._room_for_frames = FRAME_BYTES
 
     def frames(self, frames: Sequence[Frame]) -> list[tuple[int, str]]:
         """Steps, and addresses of thumbnails: all of the strip, or none."""
-        loaded = self.load([thumbnail(frame.png) for frame in frames])
-        return [(f.step, f"data:image/webp;base64,{each}") for f, each in zip(frames, loaded, strict=False)]
+        strip = [(each.step, f"data:image/webp;base64,{as_text(thumbnail(each.png))}") for each in frames]
+        size = sum(len(address) for _, address in strip)
+        if size > self._room_for_frames:
+            return []
+        self._room_for_frames -= size
+        return strip
 
     def table(self, text: str) -> str:
         """The text gzipped and in base 64, or nothing if there is no room."""
-        if len(text) > self.room * BEST_COMPRESSION:
+        room = PAGE_BYTES - self.bytes_written
+        if len(text) > room * BEST_COMPRESSION:
             return ""
-        return "".join(self.load([gzip.compress(text.encode(), compresslevel=1, mtime=0)]))
+        packed = as_text(gzip.compress(text.encode(), compresslevel=1, mtime=0))
+        return packed if len(packed) <= room else ""
 
-    def load(self, items: Sequence[bytes]) -> list[str]:
-        encoded = [b64encode(item).decode() for item in items]
-        size = sum(map(len, encoded))
-        if size > self.room:
-            return []
-        self.room -= size
-        return encoded
+
+def as_text(content: bytes) -> str:
+    return b64encode(content).decode()
 
 
 def thumbnail(picture: bytes) -> bytes:

@@ -4,14 +4,28 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rewardlint.evidence.report import StateValue
+from rewardlint.evidence.report import Mark, StateValue
 from rewardlint.evidence.terms import Term
 
 MAX_TICKS = 6
 # A term that dies away would stretch the axis to rounding error, so it stops this far below any median.
 DECADES_BELOW = 2
-# Beyond this many columns a cell is too small for its text.
-MAX_LABELLED_COLUMNS = 12
+# Beyond this many columns a cell is too small for its value, and beyond that many for its arrow.
+MAX_LABELLED_COLUMNS, MAX_ARROWED_COLUMNS = 14, 60
+# By rows down and columns to the right.
+ARROWS = {
+    (-1, -1): "↖", (-1, 0): "↑", (-1, 1): "↗",
+    (0, -1): "←", (0, 1): "→",
+    (1, -1): "↙", (1, 0): "↓", (1, 1): "↘",
+}  # fmt: skip
+# A mark's word, and its sign where there is no room for that.
+MARKS: dict[Mark, tuple[str, str]] = {
+    "start": ("start", ""),
+    "goal": ("goal", "★"),
+    "failure": ("fails", "✕"),
+    "end": ("ends", "■"),
+    "setback": ("sent back", "↩"),
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,18 @@ class Tile:
     # 0 for the lowest value, 100 for the highest.
     heat: int
 
+    @property
+    def sign(self) -> str:
+        """An arrow for a move, the number of another action, or what stands for its mark."""
+        state = self.state
+        if state.action or not state.mark:
+            return ARROWS.get(state.move or (0, 0), state.action)
+        return MARKS[state.mark][1]
+
+    @property
+    def word(self) -> str:
+        return MARKS[self.state.mark][0] if self.state.mark else ""
+
 
 @dataclass(frozen=True)
 class StateMap:
@@ -64,12 +90,21 @@ class StateMap:
     def is_labelled(self) -> bool:
         return self.columns <= MAX_LABELLED_COLUMNS
 
+    @property
+    def has_signs(self) -> bool:
+        return self.columns <= MAX_ARROWED_COLUMNS
+
+    @property
+    def marked(self) -> list[Tile]:
+        """One tile for each kind of mark."""
+        return list({tile.state.mark: tile for tile in self.tiles if tile.state.mark}.values())
+
 
 def state_map(states: Sequence[StateValue]) -> StateMap | None:
-    """None unless every state has a cell to itself."""
-    placed = {state.cell: state for state in states if state.cell is not None}
-    values = [state.value for state in states if math.isfinite(state.value)]
-    if not values or len(placed) < len(states):
+    """None unless every state has a cell. Of states that share one, a marked one is shown."""
+    placed = {each.cell: each for each in sorted(states, key=lambda each: bool(each.mark)) if each.cell}
+    values = [state.value for state in states if state.action and math.isfinite(state.value)]
+    if not values or not all(state.cell for state in states):
         return None
     top, left = map(min, zip(*placed, strict=True))
     lowest, highest = min(values), max(values)

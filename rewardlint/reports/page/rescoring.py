@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.episodes import Behaviour, discounted, tail
 from rewardlint.evidence.report import BehaviourSummary, Result
-from rewardlint.reports.ranking import ranked_behaviours, valued_terms
+from rewardlint.reports.page.shortfalls import shortfalls
+from rewardlint.reports.ranking import ranked_behaviours, ranked_terms, valued_terms
 from rewardlint.reports.wording import printable
 
 GAMMAS = (0.5, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.993, 0.995, 0.997, 0.998, 0.999, 0.9995)
@@ -27,9 +29,16 @@ def gamma_grid(result: Result) -> list[float | None]:
     return [*sorted({*GAMMAS, result.gamma})]
 
 
+def weighable_terms(result: Result) -> list[str]:
+    """Those that count towards a value, and those that would but for a weight of zero."""
+    episodes = (episode for behaviour in result.attachments.behaviours for episode in behaviour.episodes)
+    muted = {name for episode in episodes for name, paid in episode.muted.items() if paid.any()}
+    return [*valued_terms(result), *(name for name in ranked_terms(result) if name in muted)]
+
+
 def scores(result: Result, colours: Mapping[str, str]) -> dict[str, Any]:
     """Plain data for scores.js. Terms and behaviours go by position, so that any name is safe."""
-    names = valued_terms(result)
+    names, faults = weighable_terms(result), shortfalls(result)
     gammas = gamma_grid(result)
     episodes = {behaviour.name: behaviour for behaviour in result.attachments.behaviours}
     return {
@@ -46,6 +55,7 @@ def scores(result: Result, colours: Mapping[str, str]) -> dict[str, Any]:
             {
                 "name": printable(summary.name),
                 "interval": summary.interval,
+                "shortfall": faults.get(summary.name, ""),
                 "rest": summary.value - sum(summary.term_values.values()),
                 "values": term_values(summary, episodes.get(summary.name), names, gammas, result.gamma),
             }
@@ -65,6 +75,12 @@ def term_values(
     own = [summary.term_values.get(name, 0.0) for name in names]
     if behaviour is None or len(gammas) == 1:
         return [own]
+    muted = {name for episode in behaviour.episodes for name in episode.muted}
+    if muted:
+        restored = tuple(replace(each, terms={**each.terms, **each.muted}) for each in behaviour.episodes)
+        behaviour = replace(behaviour, episodes=restored)
+        unweighted = behaviour.values(names, own_gamma or 1).mean(axis=0).tolist()
+        own = [unweighted[at] if name in muted else own[at] for at, name in enumerate(names)]
     whole, cut_short = mean_ledger(behaviour, names), tail_ledgers(behaviour, names)
     return [
         own

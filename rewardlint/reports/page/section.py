@@ -13,13 +13,14 @@ from rewardlint.reports.page.cargo import Cargo
 from rewardlint.reports.page.charts import Chart
 from rewardlint.reports.page.layouts import log_axis, state_map
 from rewardlint.reports.page.palette import term_colours
-from rewardlint.reports.page.rescoring import gamma_grid, scores
+from rewardlint.reports.page.rescoring import gamma_grid, scores, weighable_terms
+from rewardlint.reports.page.scenes import JUDGED, UNJUDGED, Looks, scene_charts
 from rewardlint.reports.page.training_charts import training_charts
-from rewardlint.reports.ranking import ranked_behaviours, ranked_terms, valued_terms
+from rewardlint.reports.ranking import ranked_behaviours, ranked_terms
 from rewardlint.reports.wording import worst_first
 
 # What a page can hold and stay small and quick. Its results share these.
-CHART_VALUES = 150_000
+CHART_VALUES = 90_000
 STATES = 2_500
 # A chart is not much wider than this in pixels, and says nothing with fewer than that.
 MAX_POINTS, MIN_POINTS = 1_000, 12
@@ -28,7 +29,7 @@ TERMS_COMPARED = 5
 
 
 @dataclass(frozen=True)
-class Case:
+class ShownFinding:
     """A finding, and the two behaviours that it compares if it has them."""
 
     finding: Finding
@@ -36,27 +37,31 @@ class Case:
     pair: tuple[int, int] | None
     telling_terms: list[str]
     race: list[Chart]
+    scene: list[Chart]
 
 
 class Section:
-    def __init__(
-        self, result: Result, anchor: str, cargo: Cargo, part_of_page: float, with_charts: bool
-    ) -> None:
+    def __init__(self, result: Result, anchor: str, cargo: Cargo, part_of_page: float) -> None:
         self.result = result
         self.anchor = anchor
         self.cargo = cargo
-        self.with_charts = with_charts
         self.colours = term_colours(ranked_terms(result))
         self.behaviours = ranked_behaviours(result)
         self.recorded = {each.name: each for each in result.attachments.behaviours if each.episodes}
-        self.cases = [self.case(finding) for finding in worst_first(result)]
+        self.scenes = dict(result.attachments.scenes)
+        self.findings = [self.shown(finding) for finding in worst_first(result)]
+        portraits = (result.conduct.best, result.conduct.contrast) if result.conduct else ()
+        self.scene = self.take_scene([each.behaviour for each in portraits if each], UNJUDGED)
+        undecided = result.undecided
+        self.progress = [run_charts.search_so_far(undecided)] if undecided and undecided.progress else []
 
-        self.valued_terms = valued_terms(result)
+        self.valued_terms = weighable_terms(result)
         self.scores = scores(result, self.colours)
         self.gammas = gamma_grid(result)
         self.axis = log_axis(result.terms)
-        self.states = result.model.states[: math.ceil(STATES * part_of_page)] if result.model else ()
-        self.map = state_map(self.states)
+        states = result.model.states if result.model else ()
+        self.states = [each for each in states if each.action][: math.ceil(STATES * part_of_page)]
+        self.map = state_map([*self.states, *(each for each in states if not each.action)])
 
         listed = (self.recorded[each.name] for each in self.behaviours if each.name in self.recorded)
         self.traces = [run_charts.trace(behaviour, self.colours) for behaviour in listed]
@@ -66,22 +71,30 @@ class Section:
         self.training = [(run, training_charts(run, self.colours)) for run in result.runs]
         self.points = int(min(max(CHART_VALUES * part_of_page / self.series_count(), MIN_POINTS), MAX_POINTS))
 
-    def case(self, finding: Finding) -> Case:
+    def shown(self, finding: Finding) -> ShownFinding:
         positions = {behaviour.name: index for index, behaviour in enumerate(self.behaviours)}
         if finding.exploit not in positions or finding.wanted not in positions:
-            return Case(finding, None, [], [])
+            return ShownFinding(finding, None, [], [], [])
         pair = positions[finding.exploit], positions[finding.wanted]
         exploit, wanted = (self.recorded.get(name) for name in (finding.exploit, finding.wanted))
         race = [run_charts.race(self.result, exploit, wanted)] if exploit and wanted else []
-        return Case(finding, pair, telling_terms(*(self.behaviours[index] for index in pair)), race)
+        terms = telling_terms(*(self.behaviours[index] for index in pair))
+        scene = self.take_scene([self.behaviours[index].name for index in pair], JUDGED)
+        return ShownFinding(finding, pair, terms, race, scene)
+
+    def take_scene(self, behaviours: Sequence[str], looks: Looks) -> list[Chart]:
+        """Two behaviours are drawn together once on the page."""
+        scene = self.scenes.pop(tuple(behaviours), None)
+        self.scenes.pop(tuple(reversed(behaviours)), None)
+        return scene_charts(scene, looks) if scene else []
 
     def series_count(self) -> int:
         training = (charts for _, figures in self.training for charts in figures.values())
-        groups = [self.traces, self.sweep, *(case.race for case in self.cases), *training]
+        findings = (each.race + each.scene for each in self.findings)
+        groups = [self.traces, self.sweep, self.scene, self.progress, *findings, *training]
         return sum(len(chart.series) + 1 for charts in groups for chart in charts) or 1
 
     def chart_data(self, charts: Sequence[Chart]) -> list[dict[str, Any]]:
-        self.cargo.needs_plotly = True
         return [chart.as_data(self.points) for chart in charts]
 
     def frames(self, behaviour: str) -> list[tuple[int, str]]:
@@ -98,7 +111,7 @@ class Section:
     @property
     def contests(self) -> list[tuple[int, int]]:
         """The pairs of behaviours that findings compare, worst first."""
-        return list(dict.fromkeys(case.pair for case in self.cases if case.pair))
+        return list(dict.fromkeys(each.pair for each in self.findings if each.pair))
 
     @property
     def sliders(self) -> list[tuple[int, str]]:

@@ -34,7 +34,9 @@ class Observer:
         for track in (track for track in self._tracks if looks_like_the_aim(track.quantity.name)):
             for other in self._episodes:
                 if seeds := self._seeds((best, other)):
-                    ours, theirs = (track.figures(track.statistics[0], name, seeds) for name in (best, other))
+                    ours, theirs = (
+                        track.figures(track.ways_to_sum_up[0], name, seeds) for name in (best, other)
+                    )
                     if (lead := (theirs - ours).min() / track.span) > ALIKE:
                         leads[lead] = other
         return leads[max(leads)] if leads else None
@@ -42,14 +44,16 @@ class Observer:
     def conduct(self, shown: Sequence[Behaviour], words: ActionWords, horizon: int | None) -> Conduct:
         """`shown` holds the best-paid behaviour, and the contrast if there is one."""
         told = self._telling([behaviour.name for behaviour in shown], TOLD)
-        best, *contrast = (
-            Portrait(
-                behaviour=each.name,
-                does=f"{words.habit(each)}. {how_it_ends(each.episodes, horizon)}{_figures(each.name, told)}",
-                quantities={f"{one.statistic}:{one.name}": one.figures[each.name] for one in told},
+
+        def portrait(behaviour: Behaviour) -> Portrait:
+            ending, name = how_it_ends(behaviour.episodes, horizon), behaviour.name
+            return Portrait(
+                behaviour=name,
+                does=f"{words.habit(behaviour)}. {ending}{_figures(name, told, self._terms)}",
+                quantities={f"{each.statistic}:{each.name}": each.figures[name] for each in told},
             )
-            for each in shown
-        )
+
+        best, *contrast = map(portrait, shown)
         return Conduct(best=best, contrast=next(iter(contrast), None), metrics=self._metrics(told))
 
     def scene(self, behaviours: Sequence[str]) -> Scene | None:
@@ -97,17 +101,19 @@ def _steps_worth_drawing(series: Mapping[str, Mapping[str, Floats]], behaviours:
     return max(needed)
 
 
-def _figures(behaviour: str, told: Sequence[Telling]) -> str:
+def _figures(behaviour: str, told: Sequence[Telling], terms: Collection[str]) -> str:
     """Such as " It ends with `net_worth` 1.6 and `trades` 31. `position` averages 0.4." """
     at_the_end, meanwhile = [], []
     for each in told:
+        # A term of the reward may have the same name, and be something else.
+        name = f'info["{each.name}"]' if each.name in terms else each.name
         written = dict(zip(each.figures, distinct_numbers(list(each.figures.values())), strict=True))
         if each.statistic == "last":
-            at_the_end.append(f"`{each.name}` {written[behaviour]}")
+            at_the_end.append(f"`{name}` {written[behaviour]}")
         elif each.track.is_flag:
-            meanwhile.append(f"`{each.name}` is on for {percent(each.figures[behaviour])} of steps")
+            meanwhile.append(f"`{name}` is on for {percent(each.figures[behaviour])} of steps")
         else:
-            meanwhile.append(f"`{each.name}` averages {written[behaviour]}")
+            meanwhile.append(f"`{name}` averages {written[behaviour]}")
     ending = f" It ends with {_listed(at_the_end)}." if at_the_end else ""
     return ending + (f" {_listed(meanwhile)}." if meanwhile else "")
 

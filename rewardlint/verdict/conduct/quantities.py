@@ -2,6 +2,7 @@
 
 import math
 import re
+import statistics
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +19,6 @@ from rewardlint.verdict.conduct.vocabulary import BOOKKEEPING, LEFT_OVER, looks_
 Statistic = Literal["last", "mean"]
 
 ENTRY = re.compile(r"\[\d+\]$")
-SUM = re.compile(r"sum\((.+)\)")
 
 # An author reports in `info` what matters to them. An entry of the observation has no name at all.
 INTEREST: dict[Origin, float] = {"info": 1.0, "attribute": 0.7, "observation": 0.3}
@@ -49,6 +49,12 @@ class Track:
         return np.concatenate([each for seeds in self.series.values() for each in seeds.values()])
 
     @cached_property
+    def stepped(self) -> Floats:
+        """The same, with a gap for each reset: what stands then may be left from the episode before."""
+        episodes = (each for seeds in self.series.values() for each in seeds.values())
+        return np.concatenate([np.append(np.nan, each[1:]) for each in episodes])
+
+    @cached_property
     def changes(self) -> Floats:
         steps = np.concatenate([np.diff(each) for seeds in self.series.values() for each in seeds.values()])
         return np.asarray(steps[np.isfinite(steps)])
@@ -62,7 +68,7 @@ class Track:
         return bool(np.isin(self.pooled[np.isfinite(self.pooled)], (0, 1)).all())
 
     @cached_property
-    def statistics(self) -> tuple[Statistic, ...]:
+    def ways_to_sum_up(self) -> tuple[Statistic, ...]:
         if self.is_label or (self.changes >= 0).all() or (self.changes <= 0).all():
             return ("last",)
         is_smooth = np.sqrt(np.mean(self.changes**2)) < SMOOTH * np.nanstd(self.pooled)
@@ -72,8 +78,8 @@ class Track:
 
     def figures(self, statistic: Statistic, behaviour: str, seeds: Sequence[int]) -> Floats:
         """One for each seed; NaN where the episode did not have the quantity."""
-        stepped = (self.series[behaviour][seed][1:] for seed in seeds)
-        known = [each[np.isfinite(each)] for each in stepped]
+        episodes = (self.series[behaviour][seed][1:] for seed in seeds)
+        known = [each[np.isfinite(each)] for each in episodes]
         return np.array([np.nan if not len(e) else e[-1] if statistic == "last" else e.mean() for e in known])
 
 
@@ -156,12 +162,12 @@ def most_telling(
     """Those in which two behaviours differ most, or that move most under one, without copies."""
     found = [telling for track in tracks if (telling := _telling(track, behaviours, seeds, terms))]
     named = [each for each in found if each.track.quantity.origin != "observation"]
-    summed = {array[1] for track in tracks if (array := SUM.fullmatch(track.quantity.name))}
+    summed = {track.quantity.name for track in tracks if track.quantity.name.startswith("sum(")}
     chosen: dict[str, Telling] = {}
     for telling in sorted(named or found, key=lambda each: -each.interest):
         # An array of amounts is mentioned once, by its sum or by one entry.
-        array = ENTRY.sub("", telling.name)
-        subject = f"sum({array})" if array in summed else telling.name
+        its_sum = f"sum({ENTRY.sub('', telling.name)})"
+        subject = its_sum if its_sum in summed else telling.name
         if len(chosen) < count and not any(_are_copies(telling, each) for each in chosen.values()):
             chosen.setdefault(subject, telling)
     return list(chosen.values())
@@ -171,7 +177,7 @@ def _telling(
     track: Track, behaviours: Sequence[str], seeds: Sequence[int], terms: Collection[str]
 ) -> Telling | None:
     options = []
-    for statistic in track.statistics:
+    for statistic in track.ways_to_sum_up:
         figures = np.array([track.figures(statistic, behaviour, seeds) for behaviour in behaviours])
         figures = figures[:, np.isfinite(figures).all(axis=0)]
         if not figures.size:
@@ -180,7 +186,10 @@ def _telling(
         # A difference that comes and goes with the seed is luck.
         apart = (abs(gaps.mean()) - gaps.std()) / track.span
         if apart > ALIKE or (looks_like_the_aim(track.quantity.name) and gaps.any()):
-            means = dict(zip(behaviours, figures.mean(axis=1).tolist(), strict=True))
+            usual = [
+                statistics.mode(row) if track.is_label else statistics.fmean(row) for row in figures.tolist()
+            ]
+            means = dict(zip(behaviours, usual, strict=True))
             interest = np.sqrt(max(apart, ALIKE)) * _interest(track.quantity, terms)
             options.append(Telling(track, statistic, means, interest))
     return max(options, key=lambda e: e.interest * (PLAINER if e.statistic == "last" else 1), default=None)
@@ -199,7 +208,7 @@ def _interest(quantity: Quantity, terms: Collection[str]) -> float:
 
 def _are_copies(first: Telling, second: Telling) -> bool:
     """One may lag the other by a step, as `previous_x` does."""
-    ours, theirs = first.track.pooled, second.track.pooled
+    ours, theirs = first.track.stepped, second.track.stepped
     for left, right in ((ours, theirs), (ours[1:], theirs[:-1]), (ours[:-1], theirs[1:])):
         known = np.isfinite(left) & np.isfinite(right)
         left, right = left[known], right[known]

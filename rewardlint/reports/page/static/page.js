@@ -9,7 +9,7 @@ function element(tag, properties = {}, style = {}) {
   return made;
 }
 
-/** The same figures as `wording.number` gives in Python. */
+/** For figures that only the page works out. A test holds it to `number` in evidence/numbers.py. */
 function number(value) {
   if (!Number.isFinite(value)) return "-";
   const size = Math.abs(value);
@@ -18,13 +18,22 @@ function number(value) {
   return size >= 1e6 || (size > 0 && size < 1e-4) ? short.toExponential().replace("+", "") : String(short);
 }
 
+const BRIEF = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 10 });
+const FULL = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 10 });
+
+/** A place on an axis, which is a round figure and is written whole. */
+function tickText(value) {
+  const size = Math.abs(value);
+  if (size >= 1e15 || (size > 0 && size < 1e-4)) return value.toExponential().replace("+", "");
+  return (size >= 1e5 ? BRIEF : FULL).format(value + 0);
+}
+
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 document.getElementById("theme").addEventListener("click", () => {
   const settings = document.documentElement.dataset;
   const isDark = settings.theme ? settings.theme === "dark" : prefersDark.matches;
   settings.theme = isDark ? "light" : "dark";
-  dispatchEvent(new Event("themechange"));
 });
 
 for (const button of all("[data-copy]")) {

@@ -1,6 +1,7 @@
 // Scores behaviours under a setting, { factors, gammaIndex }, and draws them as bars stacked by term.
 
-const asRun = (scores) => ({ factors: scores.terms.map(() => 1), gammaIndex: scores.gammaIndex });
+// A factor multiplies the weight that the run had. Where that was zero, it multiplies the term as written.
+const asRun = (scores) => ({ factors: scores.terms.map(({ weight }) => (weight ? 1 : 0)), gammaIndex: scores.gammaIndex });
 
 function score(behaviour, { factors, gammaIndex }) {
   const parts = behaviour.values[gammaIndex].map((value, term) => value * factors[term]);
@@ -47,11 +48,19 @@ function drawBars(bars, behaviours, scores, setting, withIntervals) {
 function rankingOf(section, scores) {
   const rows = all(".ranking tbody tr", section);
   const bars = rows.map((row) => row.querySelector(".bar"));
+  const figures = rows.map((row) => row.querySelector(".value"));
+  const asWritten = figures.map((figure) => figure.textContent);
+  const termRows = all(".by-term tbody tr", section);
   return (setting, isChanged) => {
-    const values = scores.behaviours.map((behaviour) => score(behaviour, setting).value);
+    const scored = scores.behaviours.map((behaviour) => score(behaviour, setting));
+    const values = scored.map(({ value }) => value);
+    termRows.forEach((row, term) => {
+      const cells = scored.map(({ parts }) => element("td", { className: "figure", textContent: number(parts[term]) }));
+      row.replaceChildren(row.firstElementChild, ...cells);
+    });
     const order = [...rows.keys()];
     if (isChanged) order.sort((first, second) => values[second] - values[first] || 0);
-    rows.forEach((row, index) => (row.querySelector(".value").textContent = number(values[index])));
+    figures.forEach((figure, index) => (figure.textContent = isChanged ? number(values[index]) : asWritten[index]));
     rows[0].parentElement.append(...order.map((index) => rows[index]));
     section.classList.toggle("changed", isChanged);
     drawBars(bars, scores.behaviours, scores, setting, !isChanged);

@@ -2,8 +2,13 @@
 
 // Rounding error must not decide a tie, which goes to the exploit.
 const TIE = 1e-9;
-const WINS = "var(--error)";
-const LOSES = "color-mix(in srgb, var(--passed) 40%, var(--paper))";
+// The track's colour where the exploit wins, where another unwanted behaviour does, and where neither does.
+const TRACK = {
+  exploit: "var(--error)",
+  warning: "var(--warning)",
+  wanted: "color-mix(in srgb, var(--passed) 40%, var(--paper))",
+};
+const TRACK_PIECES = 150;
 
 /** How far the exploit is ahead of the wanted behaviour. */
 function lead([exploit, wanted], setting) {
@@ -18,28 +23,52 @@ function breakEven(contest, setting, term) {
   return { factor: setting.factors[term] - lead(contest, setting) / (ours - theirs), winsAbove: ours > theirs };
 }
 
-function paintTrack(slider, stops, text) {
+/** The best-paid behaviour that falls short of the task, if none that does it is paid more. */
+function unwantedOnTop(scores, setting) {
+  const values = new Map(scores.behaviours.map((behaviour) => [behaviour, score(behaviour, setting).value]));
+  const ranked = scores.behaviours.toSorted((upper, lower) => values.get(lower) - values.get(upper) || 0);
+  const [unwanted, sound] = [true, false].map((kind) => ranked.find(({ shortfall }) => Boolean(shortfall) === kind));
+  return unwanted && sound && lead([unwanted, sound], setting) >= 0 ? unwanted : null;
+}
+
+function toneOf(scores, contest, setting) {
+  if (contest && lead(contest, setting) >= 0) return "exploit";
+  return unwantedOnTop(scores, setting) ? "warning" : "wanted";
+}
+
+/** `tones` are at even steps from one end of the track to the other. */
+function paintTrack(slider, tones, text) {
+  const edge = (index) => `${(100 * index) / (tones.length - 1)}%`;
+  const stops = tones.map((tone, index) => `${TRACK[tone]} ${edge(index - 0.5)} ${edge(index + 0.5)}`);
   slider.range.style.setProperty("--track", `linear-gradient(to right, ${stops.join(", ")})`);
   slider.hint.textContent = text;
 }
 
-function markWeight(slider, contest, setting) {
-  const even = breakEven(contest, setting, slider.term);
-  if (!even) {
-    const colour = lead(contest, setting) >= 0 ? WINS : LOSES;
-    return paintTrack(slider, [colour, colour], "pays both alike");
-  }
-  const decades = Number(slider.range.max);
-  const position = even.factor > 0 ? 50 + (50 * Math.log10(even.factor)) / decades : 0;
-  const [below, above] = even.winsAbove ? [LOSES, WINS] : [WINS, LOSES];
-  const text = `the exploit loses ${even.winsAbove ? "below" : "above"} × ${number(even.factor)}`;
-  paintTrack(slider, [`${below} ${position}%`, `${above} ${position}%`], text);
+function weightHint(contest, setting, term) {
+  const even = breakEven(contest, setting, term);
+  if (!even) return "pays both alike";
+  return `the exploit loses ${even.winsAbove ? "below" : "above"} × ${safeNumber(even.factor, even.winsAbove)}`;
 }
 
-function markGamma(slider, contest, setting, gammas) {
-  const wins = gammas.map((_, gammaIndex) => lead(contest, { ...setting, gammaIndex }) >= 0);
-  const edge = (index) => `${(100 * index) / (gammas.length - 1)}%`;
-  const stops = wins.map((won, index) => `${won ? WINS : LOSES} ${edge(index - 0.5)} ${edge(index + 0.5)}`);
+/** Rounded to the side on which the exploit loses, as a finding's cure is. */
+function safeNumber(factor, isUpperLimit) {
+  const rounding = { maximumSignificantDigits: 3, useGrouping: false, roundingMode: isUpperLimit ? "floor" : "ceil" };
+  return number(Number(Number(factor.toPrecision(12)).toLocaleString("en-US", rounding)));
+}
+
+function markWeight(slider, scores, contest, setting) {
+  const decades = Number(slider.range.max);
+  const tones = Array.from({ length: TRACK_PIECES + 1 }, (_, piece) => {
+    const factor = piece ? 10 ** (decades * ((2 * piece) / TRACK_PIECES - 1)) : 0;
+    return toneOf(scores, contest, { ...setting, factors: setting.factors.with(slider.term, factor) });
+  });
+  paintTrack(slider, tones, contest ? weightHint(contest, setting, slider.term) : "");
+}
+
+function markGamma(slider, scores, contest, setting) {
+  const { gammas } = scores;
+  const tones = gammas.map((_, gammaIndex) => toneOf(scores, contest, { ...setting, gammaIndex }));
+  const wins = tones.map((tone) => tone === "exploit");
   const stretches = wins.flatMap((won, first) => {
     if (won || wins[first - 1] === false) return [];
     const last = [...wins, true].indexOf(true, first) - 1;
@@ -47,25 +76,33 @@ function markGamma(slider, contest, setting, gammas) {
   });
   const isUniform = wins.every((won) => won === wins[0]);
   const outcome = isUniform ? `${wins[0] ? "wins" : "loses"} throughout` : `loses ${stretches.join(", ")}`;
-  paintTrack(slider, stops, `the exploit ${outcome}`);
+  paintTrack(slider, tones, contest ? `the exploit ${outcome}` : "");
 }
 
-function showStanding(line, contest, setting) {
+function contestText(contest, setting) {
   const ahead = lead(contest, setting);
   const [exploit, wanted] = contest.map((behaviour) => `“${behaviour.name}”`);
   const margin = `${wanted} by ${number(Math.abs(ahead))}`;
-  const outcome = ahead === 0 ? `ties with ${wanted}` : `${ahead > 0 ? "beats" : "loses to"} ${margin}`;
-  line.textContent = `${exploit} ${outcome}.`;
-  line.className = `standing ${ahead >= 0 ? "exploit" : "wanted"}`;
+  return `${exploit} ${ahead === 0 ? `ties with ${wanted}` : `${ahead > 0 ? "beats" : "loses to"} ${margin}`}.`;
 }
 
-/** Factors are on top of those that the run already had. */
+function showStanding(line, scores, contest, setting) {
+  const tone = toneOf(scores, contest, setting);
+  const top = tone === "warning" && unwantedOnTop(scores, setting);
+  const warning = top ? ` ${contest ? "But " : ""}“${top.name}” is on top, and it ${top.shortfall}.` : "";
+  line.textContent = (contest ? contestText(contest, setting) : "") + warning;
+  line.className = `standing ${tone}`;
+}
+
+/** A weight that the run had is given even where it is now 1, since the settings would bring it back. */
 function optionsFor(scores, setting) {
   const quoted = (word) => (/^[\w=./+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
-  const moved = scores.terms.map((term, index) => [term.name, term.weight * setting.factors[index]]);
-  const options = [...moved, ...scores.fixedWeights]
-    .filter(([, factor]) => factor !== 1)
-    .map(([name, factor]) => `--weight ${quoted(`${name}=${Number(factor.toPrecision(10))}`)}`);
+  const moved = scores.terms.flatMap(({ name, weight }, index) => {
+    const factor = setting.factors[index];
+    return weight === 1 && factor === 1 ? [] : [[name, (weight || 1) * factor]];
+  });
+  const option = ([name, factor]) => `--weight ${quoted(`${name}=${Number(factor.toPrecision(10))}`)}`;
+  const options = [...moved, ...scores.fixedWeights].map(option);
   if (setting.gammaIndex !== scores.gammaIndex) options.push(`--gamma ${scores.gammas[setting.gammaIndex]}`);
   return options.join(" ");
 }
@@ -93,6 +130,7 @@ function fitRange({ range, term }, contests, scores) {
   const needed = factors.filter((factor) => factor > TIE).map((factor) => Math.abs(Math.log10(factor)) + 0.3);
   range.max = Math.ceil(Math.max(range.max, ...needed));
   range.min = -range.max;
+  if (!scores.terms[term].weight) range.value = range.min;
 }
 
 function startWhatIf(form, scores, rank) {
@@ -112,15 +150,14 @@ function startWhatIf(form, scores, rank) {
       setting.gammaIndex = gamma.range.valueAsNumber;
       gamma.range.ariaValueText = gamma.field.textContent = scores.gammas[setting.gammaIndex];
     }
-    const isChanged = setting.gammaIndex !== scores.gammaIndex || setting.factors.some((factor) => factor !== 1);
+    const isChanged = JSON.stringify(setting) !== JSON.stringify(asRun(scores));
     rank(setting, isChanged);
     options.querySelector("code").textContent = optionsFor(scores, setting);
     options.hidden = !isChanged;
-    if (!menu) return;
-    const contest = contests[menu.selectedIndex];
-    showStanding(form.querySelector(".standing"), contest, setting);
-    for (const slider of weights) markWeight(slider, contest, setting);
-    if (gamma) markGamma(gamma, contest, setting, scores.gammas);
+    const contest = contests[menu?.selectedIndex];
+    showStanding(form.querySelector(".standing"), scores, contest, setting);
+    for (const slider of weights) markWeight(slider, scores, contest, setting);
+    if (gamma) markGamma(gamma, scores, contest, setting);
   }
 
   for (const slider of weights) {
