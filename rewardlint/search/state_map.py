@@ -78,7 +78,9 @@ class _Grid:
             marks[cell] = "goal" if success[at] else marks.get(cell, ending)
         # Such a cell is never entered, so it is known by the moves that aim at it.
         is_sent_back = (self.distance > 0) & ~model.terminated & (model.reward < np.median(model.reward))
-        for at in np.flatnonzero(is_sent_back & (model.probability == 1)):
+        pairs = model.state * model.action_count + model.action
+        is_certain = np.isclose(np.bincount(pairs, model.probability * is_sent_back), 1)[pairs]
+        for at in np.flatnonzero(is_sent_back & is_certain):
             if move := self.moves.get(int(model.action[at])):
                 marks.setdefault(_cell(self.before[at] + move), "setback")
         return [
