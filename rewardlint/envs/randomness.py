@@ -75,7 +75,7 @@ class Randomness:
     def reseed(self, seed: int) -> None:
         """Change the draws to come, in mid-episode."""
         self._seed_others(seed)
-        _seed(self.base.np_random, seed)
+        seed_generator(self.base.np_random, seed)
 
     def fingerprint(self) -> list[Any]:
         """It changes whenever anything is drawn."""
@@ -91,7 +91,7 @@ class Randomness:
         random.seed(seed)
         np.random.seed(seed)
         for place, salt in zip(self.own, self._salts, strict=True):
-            _seed(place.get(), seed ^ salt)
+            seed_generator(place.get(), seed ^ salt)
 
 
 def _places(env: Env) -> Iterator[Place]:
@@ -144,7 +144,7 @@ def _package(kind: type) -> str:
     return str(kind.__module__).partition(".")[0]
 
 
-def _seed(generator: Any, seed: int) -> None:
+def seed_generator(generator: Any, seed: int) -> None:
     if isinstance(generator, np.random.Generator):
         generator.bit_generator.state = _state(type(generator.bit_generator), seed)
     elif isinstance(generator, GENERATORS):

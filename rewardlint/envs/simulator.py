@@ -114,7 +114,7 @@ class Simulator:
             # Environments may change the action in place.
             obs, paid, terminated, truncated, info = self.env.step(action.copy() if self._copies else action)
         except (Exception, SystemExit) as error:
-            raise _crash(error) from None
+            raise crash(error) from None
         reward = paid if type(paid) is float else _as_number(paid)
         if self._split:
             self.terms = terms = self._split(paid, info)
@@ -125,8 +125,7 @@ class Simulator:
                     reward += (factor - 1) * terms[name]
                     terms[name] *= factor
         if not math.isfinite(reward):
-            bad = tuple(name for name, value in self.terms.items() if not math.isfinite(value))
-            raise StepFault(Fault("not-finite", f"the reward is {reward}", terms=bad))
+            raise StepFault(not_finite(reward, self.terms))
         self.observation, self.info = obs, info
         try:
             success = self._is_success(obs, reward, terminated, truncated, info)
@@ -149,9 +148,9 @@ class Simulator:
             f"({detail})."
         )
 
-    def play_batch(self, plays: Sequence[tuple[Policy, int]], cap: int) -> list[Episode]:
-        """An episode for each policy and seed."""
-        return [self.play(policy, seed, cap) for policy, seed in plays]
+    def play_batch(self, plays: Sequence[tuple[Policy, int]], cap: int, with_info: int = 0) -> list[Episode]:
+        """An episode for each policy and seed. The first `with_info` of them keep `info`."""
+        return [self.play(policy, seed, cap, at < with_info) for at, (policy, seed) in enumerate(plays)]
 
     def play(self, policy: Policy, seed: int, cap: int, keep_info: bool = False) -> Episode:
         """One episode of at most `cap` steps. Actions that a mask forbids are replaced by legal ones."""
@@ -223,7 +222,14 @@ def _as_number(reward: Any) -> float:
     return float(values.sum())
 
 
-def _crash(error: BaseException) -> Exception:
+def not_finite(reward: float, terms: Mapping[str, float]) -> Fault:
+    bad = tuple(name for name, value in terms.items() if not math.isfinite(value))
+    return Fault("not-finite", f"the reward is {reward}", terms=bad)
+
+
+def crash(error: BaseException) -> Exception:
+    if isinstance(error, StepFault | RewardlintError):  # From an adapter.
+        return error
     if isinstance(error, ValueError) and "expected 5, got 4" in str(error):
         return RewardlintError(OLD_API.format("`step` returns four values"))
     if "unpack" in str(error) and not tracebacks.user_frames(error):

@@ -7,12 +7,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+from uuid import UUID, uuid4
 
 import gymnasium as gym
 import numpy as np
 
 from rewardlint.envs.adapters import adapted
 from rewardlint.envs.copies import Copies
+from rewardlint.envs.keeping import made_once
 from rewardlint.envs.layers import Env, layers
 from rewardlint.envs.loading import attribute, load_module
 from rewardlint.envs.tracebacks import describe
@@ -35,18 +37,26 @@ class Recipe:
     success: str | Callable[..., Any] | None = None
     metric: str | None = None
     weights: Mapping[str, float] = field(default_factory=dict)
+    # The same in each worker's copy, so that a worker knows the batched simulator that it has built.
+    token: UUID = field(default_factory=uuid4, compare=False, repr=False)
 
     def make(self, **extra: Any) -> Env:
         maker = _resolve(self.target) if isinstance(self.target, str) else self.target
         kwargs = {**self.kwargs, **extra}
         name = target_name(self.target)
         try:
+            once = partial(made_once, (self.token, repr(self.kwargs)), is_usual=not extra)
             if isinstance(maker, str):
-                env = gym.make(maker, max_episode_steps=self.max_steps, disable_env_checker=True, **kwargs)
+                options: dict[str, Any] = {"max_episode_steps": self.max_steps, "disable_env_checker": True}
+                env = once(lambda: adapted(gym.make(maker, **options, **kwargs)))
             else:
                 _check_arguments(maker, kwargs, name)
-                env = _checked(adapted(maker(**kwargs)), name)
-                if limit := self.max_steps or _registered_limit(maker, kwargs):
+                env = once(lambda: _checked(adapted(maker(**kwargs)), name))
+                if (
+                    limit := self.max_steps
+                    or _registered_limit(maker, kwargs)
+                    or vars(env).get("usual_limit")
+                ):
                     env = gym.wrappers.TimeLimit(env, limit)
         except RewardlintError:
             raise
@@ -134,7 +144,9 @@ def _checked(env: object, name: str) -> Env:
 
 def _not_an_env(thing: object, name: str) -> str:
     if hasattr(thing, "num_envs"):
-        return f"{name} is a vector environment. Point at the single environment that it is built from."
+        return (
+            f"{name} is a batch that is already built or of an unknown kind. Pass a function that makes it."
+        )
     return (
         f"{name} gives a {type(thing).__name__}, which is not a gymnasium.Env. "
         f"Derive from gymnasium.Env (not the old gym.Env). {FORMS}"

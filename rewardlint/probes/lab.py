@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from rewardlint.envs.batch.seating import SEARCH_SEEDS_FROM
 from rewardlint.envs.randomness import pin_entropy
 from rewardlint.envs.simulator import OutOfTime, Policy, Simulator, open_simulator
 from rewardlint.envs.target import Env, Recipe
@@ -20,8 +21,6 @@ from rewardlint.terms.split import SplitPlan, TermReader
 
 T = TypeVar("T")
 
-# Scoring takes seeds below this and searching takes seeds above it, so that no score is overfitted.
-SEARCH_SEEDS_FROM = 2**30
 SEEDS_A_RUN = 1000
 # `info` is kept for a behaviour's first episodes only; reading it costs more than many a step.
 EPISODES_WITH_INFO = 2
@@ -105,8 +104,10 @@ class Lab:
         episode = (self.sim if terms else self.plain).play(policy, seed, cap, info)
         return self._noted(episode, policy, cap, terms)
 
-    def play_batch(self, plays: Sequence[tuple[Policy, int]], cap: int, terms: bool = True) -> list[Episode]:
-        episodes = (self.sim if terms else self.plain).play_batch(plays, cap)
+    def play_batch(
+        self, plays: Sequence[tuple[Policy, int]], cap: int, terms: bool = True, with_info: int = 0
+    ) -> list[Episode]:
+        episodes = (self.sim if terms else self.plain).play_batch(plays, cap, with_info)
         return [self._noted(e, policy, cap, terms) for e, (policy, _) in zip(episodes, plays, strict=True)]
 
     def _noted(self, episode: Episode, policy: Policy, cap: int, terms: bool) -> Episode:
@@ -121,10 +122,11 @@ class Lab:
     def score(self, policy: Policy, seeds: Iterable[int]) -> tuple[Episode, ...]:
         """Whole episodes, as many as time allows."""
         episodes: list[Episode] = []
+        plays, width = [(policy, seed) for seed in seeds], self.sim.width
         try:
-            for seed in seeds:
-                episodes.append(
-                    self.play(policy, seed, self.bench.cap, info=len(episodes) < EPISODES_WITH_INFO)
+            for at in range(0, len(plays), width):
+                episodes += self.play_batch(
+                    plays[at : at + width], self.bench.cap, True, EPISODES_WITH_INFO - at
                 )
         except OutOfTime:
             self.hurried = True

@@ -18,6 +18,7 @@ from rewardlint.evidence.errors import RewardlintError
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.policies import Basis, Noise, Scripted, repeating
 from rewardlint.probes.state import find_layout
+from rewardlint.terms.batched.plan import plan_rows, prepare_split
 from rewardlint.terms.split import SplitPlan, plan_split
 
 # An episode still going after this many steps is taken to have no time limit.
@@ -52,6 +53,7 @@ class Survey:
 def survey(lab: Lab) -> Survey:
     sim = Simulator(Recipe(lab.bench.recipe.target, success=lab.bench.recipe.success), lab.make_env())
     lab.simulators.append(sim)
+    is_batched = prepare_split(sim.env)
     seconds, calls = _time_steps(lab, sim)
     affordable = max(int(PART_OF_TIME * lab.seconds / seconds), TIMING_STEPS)
     limits = [limit for layer in layers(sim.env) if (limit := vars(layer).get("_max_episode_steps"))]
@@ -72,14 +74,16 @@ def survey(lab: Lab) -> Survey:
     )
     varied = not _same(first, other) or len({e.observations[0].tobytes() for e in episodes}) > 1
     return Survey(
-        plan=plan_split(lab.make_env, lambda env: _play_raw(env, min(SPLIT_STEPS, affordable // 2 + 1))),
+        plan=(plan_rows if is_batched else plan_split)(
+            lab.make_env, lambda env: _play_raw(env, min(SPLIT_STEPS, affordable // 2 + 1))
+        ),
         basis=Basis.fit(episodes[:-2] if limit is None else episodes, sim.flattener.levels),
         limit=limit,
         longest=max(map(len, episodes)),
         unending=unending,
         seconds_a_step=seconds,
         calls_a_step=calls,
-        native=affordable < SAMPLE_STEPS or find_layout(sim, lab.rng) is None,
+        native=is_batched or affordable < SAMPLE_STEPS or find_layout(sim, lab.rng) is None,
         reproducible=_same(first, again),
         varied=varied or _draws(sim, script),
         observed_whole=sim.flattener.whole,

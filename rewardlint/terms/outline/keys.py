@@ -24,6 +24,8 @@ class Keys:
         self._keys: dict[Any, Key] = {}
         memory, found = flow.memory, []
         for name, entry in memory.known_entries(flow.info).items():
+            if name == "final_info":  # A vector's own `info` for the rows that ended, and no group of terms.
+                continue
             group = memory.known_entries(entry) if memory.kind(entry) == "dict" else {name: entry}
             is_group = words.names_payment(str(name)) or (name not in group and words.is_total(str(name)))
             for key, value in group.items():

@@ -1,0 +1,66 @@
+"""Simulators with a row for each instance: Gymnasium's and SB3's vectors, and torch environments."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from rewardlint.envs.keeping import Source
+from rewardlint.evidence.errors import RewardlintError
+
+# Wrappers that only watch, or rescale by running statistics. An audit looks beneath them.
+TRANSPARENT = frozenset(
+    {
+        "VecMonitor", "VecNormalize", "VecCheckNan", "VecVideoRecorder", "VecTransposeImage",
+        "RecordEpisodeStatistics", "RecordVideo", "HumanRendering", "DictInfoToList",
+        "NormalizeObservation", "NormalizeReward", "NumpyToTorch", "ArrayConversion",
+    }
+)  # fmt: skip
+
+
+def adapt(thing: Any) -> Any:
+    if not _is_batched(thing):
+        return None
+    from rewardlint.envs.batch.arrayed import ArrayBatch
+    from rewardlint.envs.batch.instance import presented
+    from rewardlint.envs.batch.members import MemberBatch, has_members
+    from rewardlint.envs.batch.outcomes import wrappers_of
+
+    vector = next(layer for layer in wrappers_of(thing) if not _is_transparent(layer))
+    if not has_members(vector):
+        return presented(ArrayBatch(vector))
+    make = _member_maker(vector) if len(wrappers_of(vector)) == 1 else None
+    batch = MemberBatch(vector)
+    if not (make and batch.seeds_apart):
+        return presented(batch)
+    # Such a vector steps no faster than its members, and one member alone can be saved and planned on.
+    batch.close()
+    return Source(make).first()
+
+
+def _is_batched(thing: Any) -> bool:
+    base = getattr(thing, "unwrapped", thing)
+    if not (hasattr(base, "num_envs") and hasattr(thing, "step")) or hasattr(base, "action_size"):
+        return False
+    signs = ("single_action_space", "num_actions", "env_method", "device")
+    return any(hasattr(layer, sign) for layer in (thing, base) for sign in signs)
+
+
+def _is_transparent(layer: Any) -> bool:
+    kind = type(layer)
+    return kind.__name__ in TRANSPARENT and kind.__module__.startswith(("gymnasium.", "stable_baselines3."))
+
+
+def _member_maker(vector: Any) -> Callable[[], Any] | None:
+    from rewardlint.envs.batch.members import on_members
+
+    if hasattr(vector, "env_fns"):
+        return vector.env_fns[0]  # type: ignore[no-any-return]
+    return on_members(vector, _copies, first_only=True)[0]  # type: ignore[no-any-return]
+
+
+def _copies(env: Any) -> Callable[[], Any] | None:
+    from rewardlint.envs.copies import Copies
+
+    with suppress(RewardlintError):
+        return Copies(env, type(env).__name__)
+    return None

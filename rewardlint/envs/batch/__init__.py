@@ -1,0 +1,1 @@
+"""What the adapters of batched simulators share: one call steps many instances, a row each."""

@@ -1,0 +1,1 @@
+"""Terms of batched simulators, with one value for each instance."""
