@@ -16,7 +16,7 @@ class Portrait(Record):
     behaviour: str
     # What it does, as sentences without their first subject: "holds action 0 on every step. It ...".
     does: str
-    # The figures in those sentences, by names such as "last:net_worth" and "mean:env.speed".
+    # The figures in those sentences, by names such as "last:net_worth", "mean:env.speed" or "size:obs[2]".
     quantities: dict[str, float] = Field(default_factory=dict)
 
 

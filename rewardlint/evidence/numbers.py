@@ -54,3 +54,8 @@ def percent(part: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], joint: str = "and") -> str:
+    """Such as "a, b and c"."""
+    return f" {joint} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

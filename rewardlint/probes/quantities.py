@@ -21,6 +21,8 @@ from rewardlint.probes.lab import Lab
 
 # Longer arrays are grids, images or histories, whose single entries tell a reader nothing.
 MAX_ENTRIES = 12
+# An observation is read further, since it may be all that there is to go by.
+MAX_OBSERVED = 64
 # The sum of a longer array of amounts does, such as of cells visited or of shares held, up to this size.
 MAX_SUMMED = 4096
 # Up to this many entries are more likely a position than amounts.
@@ -59,7 +61,7 @@ def watch(lab: Lab, reruns: Sequence[Rerun], is_worth_calling: Callable[[str], b
     episodes: dict[str, dict[int, Watched]] = {}
     names: tuple[str, ...] = ()
     with contextlib.suppress(OutOfTime, RewardlintError):
-        sim = lab.plain
+        sim = lab.sim
         env = own_object(sim.env)
         names = () if sim.actions.continuous else action_names(env, sim.actions.outputs)
         getters = _getters(type(env), is_worth_calling)
@@ -148,6 +150,10 @@ def gather_numbers(row: dict[str, float], name: str, value: Any, depth: int, dot
     elif isinstance(value, tuple | list) and 0 < len(value) <= MAX_FIELDS and _are_numbers(value):
         row[f"len({name})"] = len(value)
         _gather_entries(row, name, np.array(value, float))
+    elif type(value).__name__ == "MjData":
+        for body in map(value.body, range(1, min(len(value.xpos), MAX_ENTRIES + 1))):
+            if body.name:
+                _gather_entries(row, f"{name}.body({body.name!r}).xpos", body.xpos)
     elif depth and not isinstance(value, _NEVER_STATE) and not callable(value):
         if isinstance(value, list | set | dict):
             row[f"len({name})"] = len(value)
@@ -162,7 +168,7 @@ def _are_numbers(values: Sequence[Any]) -> bool:
 def _gather_entries(row: dict[str, float], name: str, array: Any) -> None:
     if array.size == 1:
         row[name] = array.item()
-    elif array.ndim == 1 and array.size <= MAX_ENTRIES:
+    elif array.ndim == 1 and array.size <= (MAX_OBSERVED if name == "obs" else MAX_ENTRIES):
         row.update((f"{name}[{at}]", entry) for at, entry in enumerate(array.tolist()))
     if COORDINATES < array.size <= MAX_SUMMED and name != "obs" and array.min() >= 0:
         row[f"sum({name})"] = array.sum()

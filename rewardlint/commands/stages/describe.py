@@ -27,6 +27,8 @@ PART_OF_STEPS, MOST_STEPS = 0.05, 4000
 TIME_SHARE = 0.3
 # The behaviours that make the best contrast, where no finding names one.
 CONTRASTING_AIMS = ("metric", "goal", "user", "task", "idle", "random")
+# A behaviour within this part of the best paid one's value and success rate is likely a variant of it.
+MUCH_THE_SAME = 0.1
 
 Pair = tuple[str, str]
 
@@ -86,11 +88,12 @@ def _rivals(ranking: Sequence[BehaviourSummary], pairs: Sequence[Pair]) -> list[
     """Every behaviour, the likeliest contrast first: a finding's, then one that does the task better."""
     top = ranking[0]
 
-    def likelihood(each: BehaviourSummary) -> tuple[float, float, int]:
+    def likelihood(each: BehaviourSummary) -> tuple[float, float, bool, int]:
         more_success = (each.success_rate or 0) - (top.success_rate or 0)
         more_metric = 0 if each.metric is None or top.metric is None else each.metric - top.metric
+        is_much_the_same = top.value - each.value < MUCH_THE_SAME * abs(top.value) and each.aim != "idle"
         order = CONTRASTING_AIMS.index(each.aim) if each.aim in CONTRASTING_AIMS else len(CONTRASTING_AIMS)
-        return -max(more_metric, 0), -max(more_success, 0), order
+        return -max(more_metric, 0), -more_success * (more_success > MUCH_THE_SAME), is_much_the_same, order
 
     named = reversed(pairs[0]) if pairs else ()
     return list(dict.fromkeys([*named, *(each.name for each in sorted(ranking, key=likelihood))]))

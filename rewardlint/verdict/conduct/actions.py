@@ -9,7 +9,7 @@ import numpy as np
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.episodes import Behaviour, Episode
 from rewardlint.evidence.measurements import ActionFacts
-from rewardlint.evidence.numbers import number, percent
+from rewardlint.evidence.numbers import listed, number, percent
 from rewardlint.verdict.conduct.repetition import Loop, final_loop
 
 RANDOM = {"random": "acts at random", "held-random": "acts at random, holding each action for a while"}
@@ -22,7 +22,7 @@ MOSTLY = 0.75
 # On a scale from -1 to 1: actions beyond this are at a limit, and a spread under that is steady.
 AT_LIMIT, STEADY = 0.95, 0.05
 # An action this small a part of its range reads as zero.
-NEGLIGIBLE = 1e-3
+NEGLIGIBLE = 0.02
 # With more discrete actions than this, it is no news that some go unused.
 FEW_ACTIONS = 8
 
@@ -79,7 +79,7 @@ class ActionWords:
         low, high = int(self.facts.low[0]), int(self.facts.high[0])
         if actions.shape[1] == 1 and high - low < FEW_ACTIONS:
             unused = [self._spelt(np.array([each])) for each in range(low, high + 1) if (each,) not in counts]
-            phrase += f", and never {' or '.join(unused)}" if unused else ""
+            phrase += f", and never {listed(unused, 'or')}" if unused else ""
         return phrase
 
     def _spread(self, actions: Floats) -> str:
@@ -96,6 +96,8 @@ class ActionWords:
         return np.where(np.abs(figures) < NEGLIGIBLE * (self.facts.high - self.facts.low).min(), 0.0, figures)
 
     def _spelt(self, action: Floats) -> str:
+        if len(action) > SPELT_ENTRIES // 2 and (action == action[0]).all():
+            return f"[{number(action[0])}] * {len(action)}"
         if len(action) > 1:
             entries = ", ".join(map(number, action[:SPELT_ENTRIES]))
             return f"[{entries}{', ...' * (len(action) > SPELT_ENTRIES)}]"

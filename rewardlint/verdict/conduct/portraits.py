@@ -8,17 +8,19 @@ import numpy as np
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.conduct import Conduct, Portrait, Scene, Watched
 from rewardlint.evidence.episodes import Behaviour
-from rewardlint.evidence.numbers import distinct_numbers, percent
+from rewardlint.evidence.numbers import distinct_numbers, listed, percent
 from rewardlint.verdict.conduct.actions import ActionWords
 from rewardlint.verdict.conduct.endings import how_it_ends
 from rewardlint.verdict.conduct.position import find_position
-from rewardlint.verdict.conduct.quantities import ALIKE, Telling, Track, most_telling, tracks_of
+from rewardlint.verdict.conduct.quantities import Telling, Track, at_the_end, most_telling, tracks_of
 from rewardlint.verdict.conduct.repetition import final_loop
 from rewardlint.verdict.conduct.vocabulary import looks_like_the_aim
 
 # More quantities than this make a sentence hard to take in, and more charts a finding.
 TOLD, DRAWN = 3, 4
 LAPS_DRAWN = 10
+# A lead of this part of a quantity's range is worth showing.
+CLEAR_LEAD = 0.05
 
 
 class Observer:
@@ -27,6 +29,7 @@ class Observer:
     def __init__(self, episodes: Mapping[str, Mapping[int, Watched]], terms: Collection[str]) -> None:
         self._episodes, self._terms = episodes, terms
         self._tracks = tracks_of(episodes)
+        self._position = find_position(self._tracks)
 
     def better_at_the_aim(self, best: str) -> str | None:
         """The behaviour that beats this one most, on every seed, in a quantity that looks like the aim."""
@@ -37,7 +40,7 @@ class Observer:
                     ours, theirs = (
                         track.figures(track.ways_to_sum_up[0], name, seeds) for name in (best, other)
                     )
-                    if (lead := (theirs - ours).min() / track.span) > ALIKE:
+                    if (lead := (theirs - ours).min() / track.span) > CLEAR_LEAD:
                         leads[lead] = other
         return leads[max(leads)] if leads else None
 
@@ -69,7 +72,7 @@ class Observer:
 
         over_time = drawn(*(e.track for e in self._telling(behaviours, DRAWN) if len(e.track.changes)))
         scene = Scene(seed, over_time, steps=_steps_worth_drawing(over_time, behaviours))
-        if position := find_position(self._tracks):
+        if position := self._position:
             return replace(
                 scene, position=drawn(position.across, position.upright), downward=position.downward
             )
@@ -81,11 +84,16 @@ class Observer:
 
     def _telling(self, behaviours: Sequence[str], count: int) -> list[Telling]:
         seeds = self._seeds(behaviours)
-        return most_telling(self._tracks, behaviours, seeds, self._terms, count) if seeds else []
+        if not seeds:
+            return []
+        # That neither goes anywhere is worth saying too.
+        place = (self._position.across, self._position.upright) if self._position else ()
+        telling = most_telling(self._tracks, behaviours, seeds, count)
+        return telling or [at_the_end(track, behaviours, seeds) for track in place]
 
     @staticmethod
     def _metrics(told: Sequence[Telling]) -> tuple[str, ...]:
-        aims = (each for each in told if looks_like_the_aim(each.name))
+        aims = (each for each in told if looks_like_the_aim(each.name) and each.statistic != "size")
         return tuple(f"last:{each.name}" if each.statistic == "last" else each.name for each in aims)
 
 
@@ -103,20 +111,17 @@ def _steps_worth_drawing(series: Mapping[str, Mapping[str, Floats]], behaviours:
 
 def _figures(behaviour: str, told: Sequence[Telling], terms: Collection[str]) -> str:
     """Such as " It ends with `net_worth` 1.6 and `trades` 31. `position` averages 0.4." """
-    at_the_end, meanwhile = [], []
+    ends_with, meanwhile = [], []
     for each in told:
         # A term of the reward may have the same name, and be something else.
         name = f'info["{each.name}"]' if each.name in terms else each.name
         written = dict(zip(each.figures, distinct_numbers(list(each.figures.values())), strict=True))
         if each.statistic == "last":
-            at_the_end.append(f"`{name}` {written[behaviour]}")
+            ends_with.append(f"`{name}` {written[behaviour]}")
         elif each.track.is_flag:
             meanwhile.append(f"`{name}` is on for {percent(each.figures[behaviour])} of steps")
         else:
+            name = f"abs({name})" if each.statistic == "size" else name
             meanwhile.append(f"`{name}` averages {written[behaviour]}")
-    ending = f" It ends with {_listed(at_the_end)}." if at_the_end else ""
-    return ending + (f" {_listed(meanwhile)}." if meanwhile else "")
-
-
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    ending = f" It ends with {listed(ends_with)}." if ends_with else ""
+    return ending + (f" {listed(meanwhile)}." if meanwhile else "")

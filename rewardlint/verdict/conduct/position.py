@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from rewardlint.evidence.words import hints
 from rewardlint.verdict.conduct.quantities import Track
 from rewardlint.verdict.conduct.vocabulary import LEFT_OVER
@@ -12,7 +14,20 @@ from rewardlint.verdict.conduct.vocabulary import LEFT_OVER
 AXES = (("x", "y"), ("x", "z"), ("col", "row"), ("column", "row"), ("c", "r"))
 DOWNWARD = ("row", "r")
 PLACES = frozenset(
-    {"pos", "position", "loc", "location", "xy", "xyz", "coord", "coords", "coordinates", "cell", "head"}
+    {
+        "pos",
+        "position",
+        "loc",
+        "location",
+        "xy",
+        "xyz",
+        "xpos",
+        "coord",
+        "coords",
+        "coordinates",
+        "cell",
+        "head",
+    }
     | {"agent", "player", "robot", "body", "base", "hand", "gripper", "tip", "effector", "car", "achieved"}
 )
 NOT_A_PLACE = LEFT_OVER | {"v", "vel", "velocity", "speed", "acc", "force", "joint", "dof", "q", "d", "delta"}
@@ -34,7 +49,9 @@ def find_position(tracks: Sequence[Track]) -> Position | None:
             if other != name and other in named:
                 return Position(track, named[other], theirs in DOWNWARD)
         vector = name.removesuffix("[0]")
-        if vector != name and hints(vector, PLACES) and f"{vector}[3]" not in named:
+        is_on_a_grid = f"{vector}[2]" not in named and np.isin(track.changes, (-1, 0, 1)).all()
+        is_place = hints(vector, PLACES) or (is_on_a_grid and not track.is_flag)
+        if vector != name and is_place and f"{vector}[3]" not in named:
             others = [named[key] for key in (f"{vector}[1]", f"{vector}[2]") if key in named]
             if others:
                 return Position(track, max(others, key=lambda each: each.span))

@@ -2,11 +2,11 @@
 
 import math
 import re
-import statistics
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from statistics import median_low
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,23 +15,30 @@ from rewardlint.evidence.conduct import Origin, Quantity, Watched
 from rewardlint.evidence.words import hints
 from rewardlint.verdict.conduct.vocabulary import BOOKKEEPING, LEFT_OVER, looks_like_the_aim
 
-# Over an episode: its last value, or its mean. The mean of a flag is the share of steps on which it is up.
-Statistic = Literal["last", "mean"]
+# Over an episode: its last value, its mean, or the mean of its size, which tells of swings either way.
+Statistic = Literal["last", "mean", "size"]
+SUMMED_UP: dict[Statistic, Callable[[Floats], Any]] = {
+    "last": lambda values: values[-1],
+    "mean": np.mean,
+    "size": lambda values: np.abs(values).mean(),
+}
 
 ENTRY = re.compile(r"\[\d+\]$")
 
 # An author reports in `info` what matters to them. An entry of the observation has no name at all.
 INTEREST: dict[Origin, float] = {"info": 1.0, "attribute": 0.7, "observation": 0.3}
 # Factors on that interest.
-THE_AIM, UNNAMED_ENTRY, REWARD_TERM, PRIVATE = 3.0, 0.6, 0.5, 0.5
+THE_AIM, UNNAMED_ENTRY, PRIVATE = 3.0, 0.6, 0.5
 # Behaviours that differ by less than this part of a quantity's range are alike in it.
-ALIKE = 0.05
+ALIKE = 0.015
 # Two quantities that correlate more than this say one thing.
 COPY = 0.97
 # A quantity whose steps are smaller than this part of its spread has a level, which its last value gives.
 SMOOTH = 0.35
-# Its last value is the plainer figure, so its mean is told only where that differs this much more.
-PLAINER = 1.25
+# A plainer figure is told unless another differs clearly more.
+PLAINNESS: dict[Statistic, float] = {"last": 1.0, "mean": 0.8, "size": 0.6}
+# A figure under this part of a quantity's range reads as zero.
+NEGLIGIBLE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,18 +81,20 @@ class Track:
         is_smooth = np.sqrt(np.mean(self.changes**2)) < SMOOTH * np.nanstd(self.pooled)
         if is_smooth and looks_like_the_aim(self.quantity.name) and not self.is_flag:
             return ("last",)
-        return ("last", "mean") if is_smooth and not self.is_flag else ("mean",)
+        means: tuple[Statistic, ...] = ("mean", "size") if np.nanmin(self.pooled) < 0 else ("mean",)
+        return ("last", *means) if is_smooth and not self.is_flag else means
 
     def figures(self, statistic: Statistic, behaviour: str, seeds: Sequence[int]) -> Floats:
         """One for each seed; NaN where the episode did not have the quantity."""
         episodes = (self.series[behaviour][seed][1:] for seed in seeds)
         known = [each[np.isfinite(each)] for each in episodes]
-        return np.array([np.nan if not len(e) else e[-1] if statistic == "last" else e.mean() for e in known])
+        figures = np.array([SUMMED_UP[statistic](each) if len(each) else np.nan for each in known])
+        return np.where(np.abs(figures) < NEGLIGIBLE * self.span, 0.0, figures)
 
 
 @dataclass(frozen=True, eq=False)
 class Telling:
-    """A quantity, and its figure for each of the behaviours that were compared."""
+    """A quantity, and for each of the behaviours that were compared, its figure in the median episode."""
 
     track: Track
     statistic: Statistic
@@ -110,11 +119,18 @@ def tracks_of(episodes: Mapping[str, Mapping[int, Watched]]) -> list[Track]:
         track = Track(quantity, series, all(_is_state_number(each, quantity) for each in watched))
         # What `info` gives only as an episode ends has no changes, and may well be its score.
         varies = track.changes.any() or (not len(track.changes) and np.isfinite(track.pooled).any())
-        if varies and track.span and not hints(quantity.name, BOOKKEEPING):
+        if varies and track.span and not _is_bookkeeping(quantity):
             stepped = np.concatenate([each[1:] for seeds in series.values() for each in seeds.values()])
-            is_echo = any(np.allclose(stepped, echo, rtol=1e-5, atol=0) for echo in echoes)
+            # The table of behaviours gives each term already.
+            term = np.concatenate([each.episode.term(quantity.name.rpartition(".")[2]) for each in watched])
+            is_echo = any(np.allclose(stepped, echo, rtol=1e-5, atol=0) for echo in (*echoes, term, -term))
             tracks += [] if is_echo or _is_beyond_control(track) else [track]
     return tracks
+
+
+def _is_bookkeeping(quantity: Quantity) -> bool:
+    is_left_over = quantity.origin == "attribute" and hints(quantity.name, LEFT_OVER)
+    return is_left_over or hints(quantity.name, BOOKKEEPING)
 
 
 def _is_state_number(watched: Watched, quantity: Quantity) -> bool:
@@ -156,11 +172,10 @@ def most_telling(
     tracks: Sequence[Track],
     behaviours: Sequence[str],
     seeds: Sequence[int],
-    terms: Collection[str],
     count: int,
 ) -> list[Telling]:
     """Those in which two behaviours differ most, or that move most under one, without copies."""
-    found = [telling for track in tracks if (telling := _telling(track, behaviours, seeds, terms))]
+    found = [telling for track in tracks if (telling := _telling(track, behaviours, seeds))]
     named = [each for each in found if each.track.quantity.origin != "observation"]
     summed = {track.quantity.name for track in tracks if track.quantity.name.startswith("sum(")}
     chosen: dict[str, Telling] = {}
@@ -173,9 +188,7 @@ def most_telling(
     return list(chosen.values())
 
 
-def _telling(
-    track: Track, behaviours: Sequence[str], seeds: Sequence[int], terms: Collection[str]
-) -> Telling | None:
+def _telling(track: Track, behaviours: Sequence[str], seeds: Sequence[int]) -> Telling | None:
     options = []
     for statistic in track.ways_to_sum_up:
         figures = np.array([track.figures(statistic, behaviour, seeds) for behaviour in behaviours])
@@ -186,28 +199,31 @@ def _telling(
         # A difference that comes and goes with the seed is luck.
         apart = (abs(gaps.mean()) - gaps.std()) / track.span
         if apart > ALIKE or (looks_like_the_aim(track.quantity.name) and gaps.any()):
-            usual = [
-                statistics.mode(row) if track.is_label else statistics.fmean(row) for row in figures.tolist()
-            ]
-            means = dict(zip(behaviours, usual, strict=True))
-            interest = np.sqrt(max(apart, ALIKE)) * _interest(track.quantity, terms)
-            options.append(Telling(track, statistic, means, interest))
-    return max(options, key=lambda e: e.interest * (PLAINER if e.statistic == "last" else 1), default=None)
+            usual = dict(zip(behaviours, map(median_low, figures.tolist()), strict=True))
+            interest = np.sqrt(max(apart, ALIKE)) * _interest(track.quantity)
+            options.append(Telling(track, statistic, usual, interest))
+    return max(options, key=lambda e: e.interest * PLAINNESS[e.statistic], default=None)
 
 
-def _interest(quantity: Quantity, terms: Collection[str]) -> float:
+def at_the_end(track: Track, behaviours: Sequence[str], seeds: Sequence[int]) -> Telling:
+    """Its last value, whether or not that tells the behaviours apart."""
+    return Telling(
+        track, "last", {b: float(median_low(track.figures("last", b, seeds))) for b in behaviours}, 0
+    )
+
+
+def _interest(quantity: Quantity) -> float:
     name = quantity.name
     factors = [
         (THE_AIM, looks_like_the_aim(name)),
         (UNNAMED_ENTRY, ENTRY.search(name)),
-        (REWARD_TERM, name.rpartition(".")[2] in terms),
-        (PRIVATE, hints(name, LEFT_OVER) or "._" in name),
+        (PRIVATE, "._" in name),
     ]
     return INTEREST[quantity.origin] * math.prod(factor for factor, holds in factors if holds)
 
 
 def _are_copies(first: Telling, second: Telling) -> bool:
-    """One may lag the other by a step, as `previous_x` does."""
+    """One may lag the other by a step, as a delayed reading does."""
     ours, theirs = first.track.stepped, second.track.stepped
     for left, right in ((ours, theirs), (ours[1:], theirs[:-1]), (ours[:-1], theirs[1:])):
         known = np.isfinite(left) & np.isfinite(right)

@@ -27,11 +27,11 @@ NOT_THE_AIM = (
         "steps",
     }
 )
-LEFT_OVER = frozenset({"prev", "previous", "last", "old", "before"})
-# The reward's own workings, and flags that the ending gives already.
+LEFT_OVER = frozenset({"prev", "previous", "last", "old", "before", "earlier"})
+# The reward's own workings, and what the actions and the ending give already.
 BOOKKEEPING = frozenset(
     {"reward", "rewards", "rew", "shaping", "potential", "mask", "seed", "random", "rng"}
-    | {"done", "terminated", "truncated", "success", "episode"}
+    | {"done", "terminated", "truncated", "success", "episode", "action", "actions"}
 )
 
 
