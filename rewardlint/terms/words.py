@@ -71,7 +71,7 @@ def names_moment(name: str) -> bool:
 
 def is_ending_flag(name: str) -> bool:
     """Like `done` or `_check_termination`: it says nothing of how an episode ends."""
-    return all(word in _ENDING or word in _TOTAL for word in words(name))
+    return all(word in _ENDING or word in _TOTAL or word.isdigit() for word in words(name))
 
 
 def names_outcome(name: str) -> bool:

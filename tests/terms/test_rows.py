@@ -1,7 +1,6 @@
 """Tensor rewards are split from their source into one value a row."""
 
 import linecache
-from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -260,41 +259,83 @@ def test_numpy_rows():
     assert [term.weight for term in split.terms()] == [2.0, -0.1, -5.0]
 
 
-@dataclass(frozen=True)
-class State:
-    x: object
-    reward: object
-    done: object
+def task_rewards(push, x, reset_buf, steps, death_cost: float):
+    alive_reward = torch.ones_like(push) * 0.5
+    heading_reward = torch.where(push > 0.8, torch.ones_like(push), push / 0.8)
+    up_reward = torch.zeros_like(push)
+    up_reward = torch.where(x > 0.3, up_reward + 0.1, up_reward)
+    actions_cost = push**2
+    total = alive_reward + up_reward + heading_reward - 0.005 * actions_cost
+    total = torch.where(push < -0.5, torch.ones_like(total) * death_cost, total)
+    reset = torch.where(push < -0.5, torch.ones_like(reset_buf), reset_buf)
+    reset = torch.where(steps >= 3, torch.ones_like(reset_buf), reset)
+    return total, reset
 
 
-def test_jax_under_jit_and_vmap():
-    jax = pytest.importorskip("jax")
-    jnp = jax.numpy
+class Task:
+    """One scripted function fills both buffers, as in IsaacGymEnvs."""
 
-    class Functional:
-        def step(self, state, push):
-            crashed = push < -0.5
-            paid = {"speed": 2.0 * push, "effort": -0.1 * jnp.square(push)}
-            reward = jnp.where(crashed, -5.0, jnp.sum(jnp.array(list(paid.values()))))
-            return replace(state, reward=reward, done=jnp.logical_or(crashed, push > 0.9).astype(float))
+    def __init__(self):
+        self.rew_buf, self.x = torch.zeros(ROWS), torch.zeros(ROWS)
+        self.reset_buf, self.steps = torch.zeros(ROWS, dtype=torch.long), torch.zeros(ROWS)
+        self.compute, self.death_cost = torch.jit.script(task_rewards), -2.0
 
-    env = Functional()
-    split = RowTerms(env, reward="reward", ended="done")
+    def step(self, push):
+        ids = self.reset_buf.nonzero().flatten()
+        self.reset_buf[ids], self.steps[ids] = 0, 0
+        self.x, self.steps = self.x + push, self.steps + 1
+        self.rew_buf[:], self.reset_buf[:] = self.compute(
+            push, self.x, self.reset_buf, self.steps, self.death_cost
+        )
+        return self.x, self.rew_buf.to("cpu"), self.reset_buf.to("cpu"), {}
 
-    def step(push):
-        return env.step(State(0.0, 0.0, 0.0), push).reward, split.parts(), split.endings()
 
-    reward, parts, endings = jax.jit(jax.vmap(step))(jnp.array([-1.0, 0.5, 1.0]))
-    assert split.check(parts, reward)
-    assert {name: part.tolist() for name, part in parts.items()} == {
-        "speed": [0, 1, 2],
-        "effort": pytest.approx([0, -0.025, -0.1]),
-        "crashed": [-5, 0, 0],
-    }
-    assert endings["push > 0.9"].tolist() == [False, False, True]
+def test_branches_that_are_written_with_where():
+    split, seen = run(Task())
+    names = {"alive_reward", "up_reward", "heading_reward", "actions_cost", "death_cost"}
+    assert {term.name for term in split.terms()} == names
+    for push, parts, endings in seen:
+        assert parts["alive_reward"].tolist() == (0.5 * (push >= -0.5)).tolist()
+        assert (endings["push < -0.5"] | endings["steps >= 3"])[push < -0.5].all()
+
+
+class Prepared(Table):
+    """The table is filtered and scaled once, and a term that it lacks is never paid."""
+
+    def __init__(self):
+        Carts.__init__(self)
+        self.scales = {"speed": 2.0, "effort": -0.1, "crashed": 0.0}
+        self._prepare()
+
+    def _prepare(self):
+        self.names, self.functions = [], []
+        for name in list(self.scales):
+            self.scales[name] *= 0.5
+            if self.scales[name] == 0:
+                self.scales.pop(name)
+                continue
+            self.names.append(name)
+            self.functions.append(getattr(self, "_" + name))
+
+
+def test_a_term_that_is_switched_off_is_not_listed():
+    assert {term.name: term.weight for term in run(Prepared())[0].terms()} == {"speed": 1.0, "effort": -0.05}
 
 
 def test_a_managers_term_is_located_in_its_function():
     term = function_term("track speed", torch.jit.script(scripted_rewards), 2.0)
     assert (term.name, term.weight) == ("track_speed", 2.0)
     assert line_of(term).startswith("def scripted_rewards")
+
+
+class Compiled(Carts):
+    def __init__(self):
+        super().__init__()
+        self.compiled = torch.compile(scripted_rewards, backend="eager")
+
+    def rewards(self):
+        return self.compiled(self.push, 2.0)
+
+
+def test_a_compiled_function_is_read_as_its_source():
+    assert [term.name for term in run(Compiled())[0].terms()] == ["speed", "effort", "crashed"]

@@ -19,8 +19,8 @@ class Assignments(Calls):
 
     def assign_all(self, targets: list[ast.expr], source: ast.expr) -> None:
         match targets, source:
-            case [ast.Subscript() as target], ast.BinOp(left, op, right) if _is_same(left, target):
-                if self._change_rows(target, op, right):
+            case [ast.Subscript() as rows], ast.BinOp(left, op, right) if _is_same(left, rows):
+                if self._change_rows(rows, op, right):
                     return
         value = self.evaluate(source)
         for target in targets:

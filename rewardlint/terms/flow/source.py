@@ -5,6 +5,7 @@ import __future__
 import ast
 import copy
 import dis
+import itertools
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -61,10 +62,12 @@ def definition_of(function: Any) -> Definition | None:
         return None
     key = (code, filename := filename_of(function))
     if key not in _found:
-        if text := text_of(filename):
-            there = (d for d in _definitions(Text(text, filename)) if d.first_line == code.co_firstlineno)
-        else:
-            there = (d for text in candidates(function) for d in _definitions(text))
+        in_file = _definitions(Text(text_of(filename), filename))
+        elsewhere = candidates(function) if filename.startswith("<") or not in_file else ()
+        there = itertools.chain(
+            (definition for definition in in_file if definition.first_line == code.co_firstlineno),
+            (definition for text in elsewhere for definition in _definitions(text)),
+        )
         _found[key] = next((definition for definition in there if _compiles_to(definition, code)), None)
     return _found[key]
 

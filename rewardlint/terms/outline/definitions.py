@@ -2,8 +2,10 @@
 
 import ast
 import inspect
+import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from types import FunctionType, ModuleType
 
 from rewardlint.evidence.base import Location
@@ -11,57 +13,82 @@ from rewardlint.terms.flow.changes import is_library
 from rewardlint.terms.flow.graph import UNKNOWN, Sym, settle
 from rewardlint.terms.flow.source import absolute, filename_of
 from rewardlint.terms.flow.trees import tree_of
+from rewardlint.terms.patch import original_class
 
 Assignment = ast.Assign | ast.AnnAssign
 
 
 def definition_line(setting: Sym) -> Location | None:
     is_entry = setting.key is not UNKNOWN and bool(setting.args)
-    for file, _, line in assignments_of(settle(setting.args[0]) if is_entry else setting):
-        spellings = (
-            node.lineno
-            for node in ast.walk(line)
-            if (isinstance(node, ast.Constant) and node.value == setting.name)
-            or (isinstance(node, ast.keyword) and node.arg == setting.name)
-        )
-        return Location(file=file, line=next(spellings, line.lineno) if is_entry else line.lineno)
+    named = settle(setting.args[0]) if is_entry else setting
+    statements = [(file, line) for file, _, line in assignments_of(named)]
+    if is_entry:
+        # A table is often filled elsewhere than where it is assigned, as in `default_config`.
+        classes = original_class(named.holder).__mro__
+        around = [(file, line) for kind in classes for file, body in _bodies(kind) for line in body]
+        for file, statement in (*statements, *around):
+            if line := _line_of_entry(setting.name, statement):
+                return Location(file=file, line=line)
+    return next((Location(file=file, line=line.lineno) for file, line in statements), None)
+
+
+def _line_of_entry(key: str, statement: ast.stmt) -> int | None:
+    for node in ast.walk(statement):
+        match node:
+            case ast.Dict(keys):
+                for written in keys:
+                    if isinstance(written, ast.Constant) and written.value == key:
+                        return written.lineno
+            case ast.keyword(name) | ast.Subscript(slice=ast.Constant(name), ctx=ast.Store()) if name == key:
+                return node.lineno
     return None
 
 
-def assignments_of(setting: Sym) -> Iterator[tuple[str, str, Assignment]]:
+def assignments_of(setting: Sym) -> list[tuple[str, str, Assignment]]:
     """The file, the method (if any) and the statement of each assignment, the one that counts first."""
     holder, name = setting.holder, setting.name
     if isinstance(holder, FunctionType | ModuleType):
-        file = filename_of(holder) if isinstance(holder, FunctionType) else getattr(holder, "__file__", "")
-        yield from ((absolute(file), "", line) for line in _assigning(name, tree_of(file or "").body))
-        return
-    found = []
-    for kind in (holder if isinstance(holder, type) else type(holder)).__mro__:
-        for file, body in _bodies(kind):
-            found += [(file, "", line) for line in _assigning(name, body)]
-            for method in body:
-                if isinstance(method, ast.FunctionDef):
-                    lines = _assigning(f"self.{name}", list(ast.walk(method)))
-                    found += [(file, method.name, line) for line in lines]
+        file = filename_of(holder) if isinstance(holder, FunctionType) else getattr(holder, "__file__", None)
+        lines = _assigning(tree_of(file).body) if file else ()
+        return [(absolute(file or ""), "", line) for target, line in lines if target == name]
+    classes = (holder if isinstance(holder, type) else original_class(holder)).__mro__
+    found = [place for kind in classes for place in _attributes(kind).get(name, ())]
     is_own = name in getattr(holder, "__dict__", ())
-    yield from sorted(found, key=lambda place: is_own and not place[1])
+    return sorted(found, key=lambda place: is_own and not place[1])
 
 
-def _bodies(kind: type) -> Iterator[tuple[str, list[ast.stmt]]]:
+@cache
+def _attributes(kind: type) -> dict[str, list[tuple[str, str, Assignment]]]:
+    found: dict[str, list[tuple[str, str, Assignment]]] = {}
+    for file, body in _bodies(kind):
+        for target, line in _assigning(body):
+            found.setdefault(target, []).append((file, "", line))
+        for method in (line for line in body if isinstance(line, ast.FunctionDef)):
+            for target, line in _assigning(ast.walk(method)):
+                if target.startswith("self."):
+                    found.setdefault(target.removeprefix("self."), []).append((file, method.name, line))
+    return found
+
+
+@cache
+def _bodies(kind: type) -> list[tuple[str, list[ast.stmt]]]:
+    """The class's own statement, if its source can be found."""
     if is_library(kind.__module__):
-        return
+        return []
     # A class that was pickled by value may have no module here, but its methods know their file.
     files = [filename_of(member) for member in vars(kind).values() if inspect.isfunction(member)]
-    for file in dict.fromkeys([getattr(sys.modules.get(kind.__module__), "__file__", None), *files]):
-        for node in ast.walk(tree_of(file or "")):
-            if file and isinstance(node, ast.ClassDef) and node.name == kind.__name__:
-                yield absolute(file), node.body
-                return
+    module = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    statements = (
+        (absolute(file), node.body)
+        for file in dict.fromkeys(filter(None, [module, *files]))
+        for node in ast.walk(tree_of(file))
+        if isinstance(node, ast.ClassDef) and node.name == kind.__name__
+    )
+    return list(itertools.islice(statements, 1))
 
 
-def _assigning(target: str, statements: list[ast.stmt] | list[ast.AST]) -> Iterator[Assignment]:
+def _assigning(statements: Iterable[ast.AST]) -> Iterator[tuple[str, Assignment]]:
     for line in statements:
         if isinstance(line, Assignment) and line.value:
-            targets = line.targets if isinstance(line, ast.Assign) else [line.target]
-            if any(ast.unparse(one) == target for each in targets for one in getattr(each, "elts", [each])):
-                yield line
+            for target in line.targets if isinstance(line, ast.Assign) else [line.target]:
+                yield from ((ast.unparse(one), line) for one in getattr(target, "elts", [target]))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from rewardlint.terms import words
+from rewardlint.terms.flow.expressions import truth
 from rewardlint.terms.flow.graph import Spot, Sym, ancestry
 from rewardlint.terms.outline.anatomy import Anatomy, is_timed_prize, varies
 from rewardlint.terms.outline.phrases import MACHINERY, phrase
@@ -45,6 +46,9 @@ def term_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
     for trail in (anatomy.trail, *(factor.trail for factor in (*factors, *anatomy.gates))):
         if better := given_name([sym for sym in trail if not (sym.name and words.is_vague(sym.name))]):
             return better
+    flag = _unsettled(place, place.guard) if place and place.guard else None
+    if isinstance(flag, ast.Name | ast.Attribute) and not words.is_vague(condition_name(flag)):
+        return condition_name(flag)
     guarded = (sym.spot.branch[0] for sym in reversed(anatomy.trail) if sym.spot and sym.spot.branch)
     cores = [factor.core for factor in (*factors, *anatomy.gates)] or list(guarded)
     meanings = _meanings([*cores[:1], anatomy.trail[0]])
@@ -127,8 +131,19 @@ def _constant_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
 
 
 def _guard_name(spot: Spot, guard: ast.AST) -> str:
+    guard = _unsettled(spot, guard)
     first = guard.values[0] if isinstance(guard, ast.BoolOp) else guard
     return (_first_time(spot) if condition_name(first).startswith("not_") else "") or condition_name(guard)
+
+
+def _unsettled(spot: Spot, guard: ast.AST) -> ast.AST:
+    """A condition without the comparisons that the settings decide, such as `self.task == "hover"`."""
+    test = spot.branch[0] if spot.branch else None
+    if not (isinstance(guard, ast.BoolOp) and test and test.spot and test.spot.node is guard):
+        return guard
+    open_ones = [arg.spot.node for arg in test.args if arg.spot and truth(arg) is None]
+    values = [value for value in guard.values if value in open_ones or not isinstance(value, ast.Compare)]
+    return guard if not values else values[0] if len(values) == 1 else ast.BoolOp(guard.op, values)
 
 
 def _first_time(spot: Spot) -> str:

@@ -6,7 +6,7 @@ from typing import Literal
 from rewardlint.terms import words
 from rewardlint.terms.flow.graph import Sym
 from rewardlint.terms.flow.layers import Flow
-from rewardlint.terms.outline.anatomy import Anatomy, can_measure, dissect, is_timed_prize, is_zero
+from rewardlint.terms.outline.anatomy import Anatomy, can_measure, dissect, is_timed_prize, is_zero, varies
 from rewardlint.terms.outline.differences import changed_quantity
 from rewardlint.terms.outline.keys import Keys
 from rewardlint.terms.outline.spine import SQUASHES, spine_of
@@ -120,7 +120,7 @@ class Splitter:
         left, right = sym.args
         for inner, factor in [(left, right), (right, left)][: 2 if sym.op == "mul" else 1]:
             part, scale = self.part(inner), dissect(factor)
-            is_reward = self._is_reward(inner)
+            is_reward = self._is_reward(inner) or self._is_scaled_sum(sym, part, factor)
             if (
                 inner.op == "mask"
                 or not can_measure(factor)
@@ -132,7 +132,26 @@ class Splitter:
             return Part("times" if sym.op == "mul" else "over", sym, [part], factor)
         return None
 
+    def _is_scaled_sum(self, product: Sym, part: Part, factor: Sym) -> bool:
+        """Whether the reward is a list of terms times something that changes, such as a discount."""
+        if product not in self._spine or product.op != "mul" or len(self.part(factor).terms()) > 1:
+            return False
+        anatomies = [dissect(term) for term in part.terms()]
+        is_list = len(anatomies) > 2 or sum(map(_stands_alone, anatomies)) == 2
+        return is_list and not any(anatomy.is_constant for anatomy in anatomies)
+
+    def _open_total(self, sym: Sym) -> Part | None:
+        """`np.sum(sales - orders - holding)` has three terms, each of which is an array's total."""
+        part = self.part(sym.args[0])
+        if self._flow.signature.has_rows or any(inner.operand for inner in part.below()):
+            return None
+        formulas = [term for term in part.terms() if dissect(term).trail[-1].op == "mul" and varies(term)]
+        is_list = len(formulas) == len(part.terms()) > 2
+        return Part("sum", sym, [part]) if is_list or self._spine.get(sym.args[0]) == "running" else None
+
     def _open_function(self, sym: Sym) -> Part | None:
+        if sym.name == "sum" and len(sym.args) == 1 and (total := self._open_total(sym)):
+            return total
         candidates = []
         for arg in sym.args:
             if arg.op != "box" and can_measure(arg):
@@ -169,7 +188,8 @@ class Splitter:
         if standing != "near":
             return standing is not None
         core = dissect(sym).trail[-1]
-        if core.op in ("mul", "div") and not any(arg in self._spine for arg in core.args):
+        is_product = core.op in ("mul", "div") and not any(arg in self._spine for arg in core.args)
+        if is_product and not words.is_vague(sym.name):
             # Such as a bill, which is a price that changes times an amount.
             return False
         anatomies = [dissect(term) for term in part.terms()]

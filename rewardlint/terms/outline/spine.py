@@ -48,7 +48,7 @@ def spine_of(reward: Sym) -> dict[Sym, Standing]:
 
 def _carriers(sym: Sym) -> list[Sym]:
     """The operands that a value is, but for a sign, a factor or a clip."""
-    if sym.op == "neg" or (sym.op == "other" and sym.name in SQUASHES):
+    if sym.op == "neg" or (sym.op == "other" and sym.name in (*SQUASHES, "sum")):
         return list(sym.args)
     if sym.op not in ("mul", "div"):
         return []
