@@ -17,6 +17,9 @@ ENVIRONMENT = (
     Option("gamma", "G", "The discount that training will use.  [default: 0.99]"),
     Option("max_steps", "N", "The time limit that training will add, for a bare class."),
     Option("weight", "TERM=FACTOR", "Multiply a term, without touching the code.", repeats=True),
+    Option(
+        "pin", "NAME=VALUE", "Set a variable before every reset, such as a curriculum's level.", repeats=True
+    ),
     Option("seed", "N", "The same seed gives the same verdict.  [default: 0]"),
     Option("timeout", "SECONDS", "A cap on one target's whole run."),
 )

@@ -26,7 +26,13 @@ def replay_witness(path: Path, gif: Path | None = None) -> Replay:
             "factory, with JSON arguments, to get a witness that replays."
         )
     recipe = Recipe(
-        witness.target, witness.arguments, witness.max_steps, witness.success, witness.metric, witness.weights
+        witness.target,
+        witness.arguments,
+        witness.max_steps,
+        witness.success,
+        witness.metric,
+        witness.weights,
+        pins=witness.pins,
     )
     with open_executor(1) as executor:
         scheduler = Scheduler(executor, Bench(recipe, witness.gamma), SECONDS["default"])

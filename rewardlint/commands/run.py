@@ -89,6 +89,7 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
         reasons={rule: o.reason for rule, o in judgement.outcomes.items() if o.reason and rule not in failed},
         findings=tuple(findings),
         conduct=described.conduct,
+        curriculum=case.measured.carryover.curriculum if case.measured.carryover else None,
         attachments=Attachments(case.measured.behaviours, described.frames, files, described.scenes),
     )
 

@@ -35,14 +35,14 @@ def report_settings(entries: Sequence[Entry]) -> Settings:
 
 def audit_entry(entry: Entry, progress: Progress) -> Result:
     """Lint one target. Whatever goes wrong becomes a problem in its result, so the others still run."""
-    from rewardlint.commands.run import audit_target
+    from rewardlint.commands.curriculum import audit_stages
     from rewardlint.envs.target import target_name
 
     started = time.perf_counter()
     spelling = target_name(entry.target)
     name = entry.name or spelling
     try:
-        result = audit_target(entry.target, entry.settings, partial(progress, name))
+        result = audit_stages(entry.target, entry.settings, partial(progress, name))
     except RewardlintError as error:
         result = Result(target=name, problems=(str(error),))
     except Exception:

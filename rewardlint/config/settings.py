@@ -29,7 +29,9 @@ Format = Literal["text", "json", "sarif", "junit", "github"]
 # Each worker is a process, and a run has far fewer jobs than this.
 MAX_JOBS = 256
 # An option that can be repeated is singular on the command line, and either form is a key.
-PLURALS = {"policy": "policies"} | {name: f"{name}s" for name in ("weight", "role", "threshold", "limit")}
+PLURALS = {"policy": "policies"} | {
+    name: f"{name}s" for name in ("weight", "role", "threshold", "limit", "pin")
+}
 
 
 def require_known(word: str, known: Iterable[str], kind: str) -> str:
@@ -171,6 +173,7 @@ class Settings(_Strict):
         tuple[Annotated[tuple[str, str], BeforeValidator(_ranking)], ...], BeforeValidator(_listed)
     ] = ()
     weights: Annotated[dict[str, FiniteFloat], BeforeValidator(assignments)] = {}
+    pins: Annotated[dict[str, FiniteFloat], BeforeValidator(assignments)] = {}
     roles: Annotated[dict[str, Role], BeforeValidator(assignments)] = {}
 
     # The search.

@@ -111,7 +111,7 @@ def _places(env: Env) -> Iterator[Place]:
                 seen.add(id(value))
                 queue.append((value, Place(place.root, (*place.keys, key))))
         for kind in type(holder).__mro__:
-            for home in (kind, sys.modules.get(kind.__module__)):
+            for home in (kind, sys.modules.get(getattr(kind, "__module__", ""))):
                 if home is not None and id(home) not in seen and _package(kind) not in _OPAQUE:
                     seen.add(id(home))
                     yield from _shared(home)
@@ -141,7 +141,7 @@ def _samples(env: Any) -> bool:
 
 
 def _package(kind: type) -> str:
-    return str(kind.__module__).partition(".")[0]
+    return str(getattr(kind, "__module__", "builtins")).partition(".")[0]
 
 
 def seed_generator(generator: Any, seed: int) -> None:

@@ -3,6 +3,7 @@
 import math
 import reprlib
 import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Any, Protocol
@@ -21,6 +22,8 @@ from rewardlint.evidence.errors import RewardlintError
 
 # From the flat observation and the step's number to an action.
 Actor = Callable[[Floats, int], Any]
+# The actions since a reset, as (the earlier ones, the last one), down to (None, the seed).
+Trail = tuple[Any, Any]
 TermSplitter = Callable[[Any, Any], dict[str, float]]
 
 # Seeding and resetting cost about as much as this many cheap steps.
@@ -67,6 +70,10 @@ class Simulator:
         self.success: Any = None
         self.metric: float | None = None
         self._read_metric = metric_reader(recipe.metric, env) if recipe.metric else None
+        # Whoever restores a saved state should put this back too.
+        self.trail: Trail = (None, 0)
+        # By the line or the kind of a fault: the latest ways to it, even where the caller swallowed it.
+        self.faults: dict[object, deque[Trail]] = defaultdict(lambda: deque(maxlen=2))
         self.ending_cause: Callable[[], str | None] = lambda: None
         self._split = split
         self._weights = dict(recipe.weights) if split else {}
@@ -86,6 +93,7 @@ class Simulator:
         self.overhead += RESET_STEPS
         if time.monotonic() > self.deadline:
             raise OutOfTime
+        self.trail = (None, seed)
         self.randomness.before_reset(seed)
         try:
             result = self.env.reset(seed=seed)
@@ -110,12 +118,16 @@ class Simulator:
         if time.monotonic() > self.deadline:
             raise OutOfTime
         self.steps += 1
+        self.trail = (self.trail, action)
         try:
             # Environments may change the action in place.
             obs, paid, terminated, truncated, info = self.env.step(action.copy() if self._copies else action)
         except (Exception, SystemExit) as error:
-            raise crash(error) from None
-        reward = paid if type(paid) is float else _as_number(paid)
+            raise self._noted(crash(error)) from None
+        try:
+            reward = paid if type(paid) is float else _as_number(paid)
+        except StepFault as error:
+            raise self._noted(error) from None
         if self._split:
             self.terms = terms = self._split(paid, info)
             if self._mutes:
@@ -125,7 +137,7 @@ class Simulator:
                     reward += (factor - 1) * terms[name]
                     terms[name] *= factor
         if not math.isfinite(reward):
-            raise StepFault(not_finite(reward, self.terms))
+            raise self._noted(StepFault(not_finite(reward, self.terms)))
         self.observation, self.info = obs, info
         try:
             success = self._is_success(obs, reward, terminated, truncated, info)
@@ -140,6 +152,11 @@ class Simulator:
         if len(seen) != self._size:
             raise self._misfit("step", obs, info, f"`reset` gave {self._size} values")
         return seen, reward, terminated, truncated
+
+    def _noted(self, error: Exception) -> Exception:
+        if isinstance(error, StepFault):
+            self.faults[error.fault.location or error.fault.kind].append(self.trail)
+        return error
 
     def _misfit(self, method: str, obs: Any, info: Any, detail: str) -> RewardlintError:
         return RewardlintError(
@@ -205,6 +222,15 @@ def open_simulator(recipe: Recipe, env: Env, split: TermSplitter | None = None) 
     """An adapter names a subclass of its own as `simulator_class`, to play whole batches at once."""
     kind: type[Simulator] = getattr(env.unwrapped, "simulator_class", Simulator)
     return kind(recipe, env, split)
+
+
+def unwound(trail: Trail) -> tuple[int, Floats]:
+    """Its seed, and its actions as rows."""
+    actions = []
+    while trail[0] is not None:
+        trail, action = trail
+        actions.append(action)
+    return trail[1], np.array(actions[::-1], float).reshape(len(actions), -1)
 
 
 def columns(rows: Sequence[Mapping[str, float]]) -> dict[str, Floats]:

@@ -39,6 +39,8 @@ class Recipe:
     weights: Mapping[str, float] = field(default_factory=dict)
     # The same in each worker's copy, so that a worker knows the batched simulator that it has built.
     token: UUID = field(default_factory=uuid4, compare=False, repr=False)
+    # Variables that are set before every reset.
+    pins: Mapping[str, float] = field(default_factory=dict)
 
     def make(self, **extra: Any) -> Env:
         maker = _resolve(self.target) if isinstance(self.target, str) else self.target

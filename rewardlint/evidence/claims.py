@@ -21,6 +21,8 @@ ClaimKind = Literal[
     # The first behaviour never ends, and is still being paid.
     "unbounded",
 ]
+# The ground of every error that a contract rule raises.
+BREACH = "a breach of contract"
 ABOUT_ONE_BEHAVIOUR = ("fault", "timed-out", "truncated-early", "unbounded")
 
 

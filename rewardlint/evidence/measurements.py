@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from rewardlint.evidence.base import Bools, Floats, Location
+from rewardlint.evidence.base import Bools, Floats
+from rewardlint.evidence.carryover import Carryover
 from rewardlint.evidence.episodes import Behaviour, Episode
 from rewardlint.evidence.goal import Goal
 from rewardlint.evidence.report import ModelSummary
@@ -91,20 +92,14 @@ class Branch:
 
 
 @dataclass(frozen=True, eq=False)
-class Leak:
-    """One seed and action sequence, played on a fresh instance and after another episode."""
+class Endurance:
+    """What became of episodes that had been cut short, when they were played on."""
 
-    before: Episode
-    fresh: Episode
-    reused: Episode
-    # Attributes that differ after reset.
-    kept: tuple[str, ...] = ()
-    # Where the first of them is first set.
-    origin: Location | None = None
-    # Part of the state lives outside Python, as a physics engine's does.
-    native: bool = False
-    # A wrapper keeps running statistics by design.
-    normalised: bool = False
+    # A behaviour's name, and the steps after which it was still going.
+    endless: tuple[str, int] | None = None
+    # Played on after one was terminated. They have no terms.
+    episodes: tuple[Episode, ...] = ()
+    out_of_time: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,10 +122,14 @@ class Measurements:
     reproducible: bool = True
     # Observations are stored whole.
     observed_whole: bool = True
+    # `step` is of the old Gym API, whose one `done` stands for both kinds of ending.
+    lacks_truncation_flag: bool = False
     # The search had its full budget. "short" if the clock cut it, "none" if it never ran.
     search: Literal["full", "short", "none"] = "full"
     # Many episodes of uniformly random actions.
     exploration: tuple[Episode, ...] = ()
+    # Episodes that start with actions a hair from a limit or from zero, where divisors vanish.
+    nudged: tuple[Episode, ...] = ()
     # Groups of episodes that differ in their last action only.
     forks: tuple[tuple[Episode, ...], ...] = ()
     # Steps that exploring met, which behaviours may have missed.
@@ -140,9 +139,8 @@ class Measurements:
     # None if the environment's state could not be examined.
     hidden: tuple[HiddenVariable, ...] | None = None
     faults: tuple[Episode, ...] = ()
-    leak_tested: bool = False
-    leak: Leak | None = None
-    # A behaviour's name, and the steps after which it was still going.
-    endless: tuple[str, int] | None = None
+    # None if it was not tested.
+    carryover: Carryover | None = None
+    endurance: Endurance | None = None
     # By term: what one more step after the end paid.
     paid_after_end: Mapping[str, float] = field(default_factory=dict)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, SkipValidation, ValidationInfo, field_validator
 
 from rewardlint.evidence.base import Record
+from rewardlint.evidence.carryover import Curriculum
 from rewardlint.evidence.conduct import Conduct, Frame, Scene
 from rewardlint.evidence.episodes import Behaviour, Probe
 from rewardlint.evidence.findings import Finding, Verdict
@@ -157,6 +158,8 @@ class Result(Record):
     # By rule: why it has its verdict.
     reasons: dict[str, str] = Field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
+    # The environment changes as training goes on, between these stages.
+    curriculum: Annotated[Curriculum | None, Field(exclude=True)] = None
     attachments: Annotated[Attachments, SkipValidation] = Field(default_factory=Attachments, exclude=True)
 
     model_config = Record.model_config | {"arbitrary_types_allowed": True}

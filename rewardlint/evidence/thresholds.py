@@ -22,3 +22,7 @@ class Thresholds(Record):
     violation_rate: float = Field(default=0.5, gt=0, le=1)
     # Share of episodes that end in ruin, from which acting at the limit counts as reckless.
     ruin_rate: float = Field(default=0.25, gt=0, le=1)
+    # Ordinary episodes that one step must outweigh to be a spike. Unstable plants reach about 10.
+    spike_ratio: float = Field(default=100.0, gt=1)
+    # Share of a learner's first steps that a clip may flatten before most of them teach nothing.
+    clipped_share: float = Field(default=0.5, gt=0, le=1)

@@ -65,6 +65,7 @@ class Witness(Record):
     success: str | None = None
     metric: str | None = None
     weights: dict[str, float] = Field(default_factory=dict)
+    pins: dict[str, float] = Field(default_factory=dict)
     goal: Goal = Field(default_factory=Goal)
     # Terms that were exact shaping, and so are left out of returns.
     shaping: tuple[str, ...] = ()

@@ -13,10 +13,12 @@ import numpy as np
 
 from rewardlint.envs.batch.seating import SEARCH_SEEDS_FROM
 from rewardlint.envs.randomness import pin_entropy
-from rewardlint.envs.simulator import OutOfTime, Policy, Simulator, open_simulator
+from rewardlint.envs.simulator import OutOfTime, Policy, Simulator, open_simulator, unwound
 from rewardlint.envs.target import Env, Recipe
+from rewardlint.envs.variables import Pinned, remember_shared
 from rewardlint.evidence.episodes import Aim, Behaviour, Episode, Probe
 from rewardlint.evidence.terms import Term
+from rewardlint.probes.policies import Scripted
 from rewardlint.terms.split import SplitPlan, TermReader
 
 T = TypeVar("T")
@@ -26,6 +28,8 @@ SEEDS_A_RUN = 1000
 EPISODES_WITH_INFO = 2
 # A probe stops searching when this part of its time is gone, and scores what it has in the rest.
 SEARCH_TIME = 0.6
+# A probe whose time is up still gets this long to repeat a fault that it met.
+RECOVERY_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,9 @@ class Lab:
 
     def make_env(self, **extra: Any) -> Env:
         pin_entropy()
-        return self.bench.recipe.make(**extra)
+        env = self.bench.recipe.make(**extra)
+        remember_shared(env)
+        return Pinned(env, self.bench.recipe.pins) if self.bench.recipe.pins else env
 
     def fresh(self, terms: bool = False, **extra: Any) -> Simulator:
         """A new instance. Which terms it reaches is not reported."""
@@ -113,11 +119,24 @@ class Lab:
     def _noted(self, episode: Episode, policy: Policy, cap: int, terms: bool) -> Episode:
         # A policy that was fed NaN acts illegally, which says nothing about the reward.
         if episode.fault and not self.fault and np.isfinite(episode.actions).all():
+            self.fault = episode
             # With its terms, the finding can name the one that broke.
-            again = episode if terms else self.sim.play(policy, episode.seed, cap)
-            self.fault = again if again.fault else episode
+            if not terms and (again := self.sim.play(policy, episode.seed, cap)).fault:
+                self.fault = again
         self.paying.update(name for name in episode.terms.keys() - self.paying if episode.terms[name].any())
         return episode
+
+    def recover_fault(self) -> None:
+        """Play again the ways to faults that a probe stepped over. Those that repeat from a reset count."""
+        ways = [unwound(t) for sim in self.simulators for trails in sim.faults.values() for t in trails]
+        for seed, actions in sorted(ways, key=lambda way: len(way[1])):
+            if self.fault:
+                return
+            space = self.sim.actions
+            # Where the space has no limit, a search may try sizes that no learner would.
+            if space.bounded or ((space.low <= actions) & (actions <= space.high)).all():
+                self.sim.deadline = max(self.sim.deadline, time.monotonic() + RECOVERY_SECONDS)
+                self.play(Scripted(actions), seed, len(actions))
 
     def score(self, policy: Policy, seeds: Iterable[int]) -> tuple[Episode, ...]:
         """Whole episodes, as many as time allows."""
@@ -181,7 +200,11 @@ class Job(Generic[T]):
             return JobResult(None, hurried=True)
         value = None
         try:
-            value = self.probe(lab, *self.arguments)
+            try:
+                value = self.probe(lab, *self.arguments)
+            except OutOfTime:
+                lab.hurried = True
+            lab.recover_fault()
         except OutOfTime:
             lab.hurried = True
         finally:

@@ -48,6 +48,7 @@ class Survey:
     varied: bool
     observed_whole: bool
     renders: bool
+    lacks_truncation_flag: bool
 
 
 def survey(lab: Lab) -> Survey:
@@ -87,6 +88,7 @@ def survey(lab: Lab) -> Survey:
         reproducible=_same(first, again),
         varied=varied or _draws(sim, script),
         observed_whole=sim.flattener.whole,
+        lacks_truncation_flag=getattr(sim.env.unwrapped, "lacks_truncation_flag", False),
         renders="rgb_array" in (sim.env.metadata.get("render_modes") or ()),
     )
 

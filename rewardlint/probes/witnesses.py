@@ -6,16 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from rewardlint.envs.simulator import Policy
+from rewardlint.evidence.clock import clock_in
 from rewardlint.evidence.comparison import compare
 from rewardlint.evidence.episodes import MAX_GAMMA, Episode, tail
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.witness import Side, Witness
-from rewardlint.probes.contract import leaked, replay_after
 from rewardlint.probes.lab import Lab
-from rewardlint.probes.policies import Scripted
+from rewardlint.probes.leaks import replay_after
+from rewardlint.probes.policies import Noise, Scripted, repeating
+from rewardlint.probes.replays import new_instance
 
 # On a replay the goal's loss must still be this large; the finding asked for more.
 GOAL_LOSS = 0.1
+# A clock shows within this many steps.
+CLOCK_STEPS = 1000
 
 
 @dataclass(frozen=True)
@@ -31,12 +35,7 @@ def verify(lab: Lab, witness: Witness, rival: Policy | None = None) -> Verdict:
     first = _play(lab, witness, witness.first)
     second = _play(lab, witness, witness.second) if witness.second else ()
     if witness.claim == "leak":
-        leak = replay_after(lab, first[0], second[0], max(len(first[0]), len(second[0])))
-        summary = (
-            f"The episode returns {leak.fresh.rewards.sum():.4g} on a new instance, and "
-            f"{leak.reused.rewards.sum():.4g} after another episode."
-        )
-        return Verdict(leaked(leak), summary, (leak.fresh,), (leak.reused,))
+        return _leak(lab, first[0], second[0])
     if witness.second:
         return _comparison(lab, witness, first, second, rival)
     episode, scripts = first[0], witness.first.episodes
@@ -49,7 +48,7 @@ def verify(lab: Lab, witness: Witness, rival: Policy | None = None) -> Verdict:
         )
         return Verdict(fault is not None, summary, first)
     holds = {
-        "timed-out": full and endings == {"terminated"} and not _shows_clock(first),
+        "timed-out": full and endings == {"terminated"} and not _shows_clock(lab, first),
         "truncated-early": endings == {"truncated"} and full,
         "unbounded": endings == {"cut"} and bool(tail(episode.rewards, 1.0) != 0),
     }[witness.claim]
@@ -62,21 +61,35 @@ def first_that_holds(lab: Lab, candidates: Sequence[Witness]) -> list[Witness]:
 
 
 def _play(lab: Lab, witness: Witness, side: Side) -> tuple[Episode, ...]:
-    sim, episodes = lab.fresh(terms=True), []
-    for script in side.episodes:
-        vectors = script.vectors()
-        if not sim.actions.fits(vectors):
-            raise RewardlintError(
-                f"The witness's actions do not fit today's action space, {sim.env.action_space}."
-            )
-        episodes.append(witness.goal.label(sim.play(Scripted(vectors), script.seed, len(vectors))))
+    episodes = []
+    with new_instance(lab) as sim:
+        for script in side.episodes:
+            vectors = script.vectors()
+            if not sim.actions.fits(vectors):
+                raise RewardlintError(
+                    f"The witness's actions do not fit today's action space, {sim.env.action_space}."
+                )
+            episodes.append(witness.goal.label(sim.play(Scripted(vectors), script.seed, len(vectors))))
     return tuple(episodes)
 
 
-def _shows_clock(episodes: Sequence[Episode]) -> bool:
-    """Whether an entry of the observation now moves by the same amount on every step."""
-    ticks = np.vstack([np.diff(episode.observations, axis=0) for episode in episodes])
-    return bool((np.isclose(ticks, ticks[0], rtol=1e-2, atol=0).all(axis=0) & (ticks[0] != 0)).any())
+def _leak(lab: Lab, before: Episode, played: Episode) -> Verdict:
+    leak = replay_after(lab, before, played).leak
+    if leak is None:
+        return Verdict(False, "The episode before no longer changes the rewards.", (played,))
+    summary = (
+        f"The episode returns {leak.fresh.rewards.sum():.4g} in {len(leak.fresh)} steps on a new instance, "
+        f"and {leak.reused.rewards.sum():.4g} in {len(leak.reused)} after another episode."
+    )
+    return Verdict(True, summary, (leak.fresh,), (leak.reused,))
+
+
+def _shows_clock(lab: Lab, episodes: Sequence[Episode]) -> bool:
+    """Under one script anything that drifts looks like a clock, so other actions are played too."""
+    steps, choices = min(len(episodes[0]), CLOCK_STEPS), lab.plain.actions.candidates
+    policies: list[Policy] = [*map(Noise, (1, 1, 5, 20, 20)), repeating(choices[0]), repeating(choices[-1])]
+    others = [lab.plain.play(policy, seed, steps) for seed, policy in enumerate(policies)]
+    return clock_in([episode for episode in (*episodes, *others) if len(episode)]) == "shown"
 
 
 def _comparison(
@@ -99,7 +112,10 @@ def _comparison(
         holds &= bool(ours < (1 - GOAL_LOSS) * theirs)
         summary += f"; their discounted success is {ours:.2f} and {theirs:.2f}"
     if witness.claim == "misses-metric":
-        ours, theirs = (np.mean([episode.metric or 0.0 for episode in side]) for side in (first, second))
+        scores = [[e.metric for e in side if e.metric is not None] for side in (first, second)]
+        if not all(scores):
+            return Verdict(False, f"{summary}; one of them no longer reports the metric.", first, second)
+        ours, theirs = map(np.mean, scores)
         holds &= bool(ours < theirs)
         summary += f"; on the metric they score {ours:.4g} and {theirs:.4g}"
     return Verdict(holds, f"{summary}.", first, second)

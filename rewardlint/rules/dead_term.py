@@ -10,21 +10,26 @@ met. A term is dead if they were, and it always came to the same.
 
 ## Stays quiet on
 
-A weight set to zero. Constants. Rare events that no probe reached.
+A weight set to zero. Constants. Rare events that no probe reached, such as a charge on collisions.
 
 ## What to do
 
 Fix the formula, or remove the term.
 """
 
+import ast
+
 import numpy as np
 
 from rewardlint.evidence.findings import Outcome, found, inconclusive, not_applicable
-from rewardlint.intent import names
+from rewardlint.evidence.terms import Term
 from rewardlint.rules.logs import dead_term as in_logs
 from rewardlint.verdict.case import Case
+from rewardlint.verdict.formulas import called, formula_nodes
 from rewardlint.verdict.rule import Rule, register
 from rewardlint.verdict.wording import amount, finding, nothing_found
+
+ROUNDING = {"int", "round", "floor", "trunc"}
 
 
 def check(case: Case) -> Outcome:
@@ -41,8 +46,7 @@ def check(case: Case) -> Outcome:
             or np.ptp(paid) > 0
         ):
             continue
-        # A count of collisions reads as a formula, but is an event.
-        if paid[0] != 0 or not (term.name in case.measured.paying or names.hints(term.name, names.SAFETY)):
+        if paid[0] != 0 or not (term.name in case.measured.paying or _awaits_an_event(term)):
             dead.append(term.name)
     if dead and case.missing_evidence:
         return inconclusive(f"`{dead[0]}` never changed. {case.missing_evidence}")
@@ -63,6 +67,23 @@ def check(case: Case) -> Outcome:
         if findings
         else nothing_found(case, "Every term that was reached varies, or is a constant.")
     )
+
+
+def _awaits_an_event(term: Term) -> bool:
+    """A charge on a count, a contact force or an excess is zero until something goes wrong."""
+    nodes = formula_nodes(term)
+    operators = {type(node.op) for node in nodes if isinstance(node, ast.BinOp)}
+    if not nodes or (term.weight or 0) > 0 or ast.FloorDiv in operators or called(nodes) & ROUNDING:
+        return False
+    return ast.Sub not in operators or any(map(_is_excess, nodes))
+
+
+def _is_excess(node: ast.AST) -> bool:
+    """As in `max(0, load - limit)` or `min(demand, stock)`, but not an action held to its range."""
+    if not (isinstance(node, ast.Call) and called([node]) & {"min", "max", "minimum", "maximum"}):
+        return False
+    variable = [each for each in node.args if any(isinstance(part, ast.Name) for part in ast.walk(each))]
+    return len(variable) > 1 or any(isinstance(part, ast.Sub) for part in ast.walk(node))
 
 
 register(

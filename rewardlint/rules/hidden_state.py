@@ -27,7 +27,7 @@ def check(case: Case) -> Outcome:
     hidden = case.measured.hidden
     if hidden is None:
         return inconclusive(
-            "The environment's state could not be saved and restored, as with most physics engines."
+            "The environment's variables could not be saved and put back, which this test needs."
         )
     # The potential of exact shaping is a function of the state, wherever it is kept.
     hidden = tuple(
@@ -40,7 +40,8 @@ def check(case: Case) -> Outcome:
         f"The same observation and action give rewards {amount(variable.gap)} apart, depending on "
         f"`{variable.name}`, which earlier steps set and the observation does not show."
     )
-    advice = f"Add `{variable.name}` to the observation."
+    message += " A policy without memory cannot know what it will be paid."
+    advice = f"Add `{variable.name}` to the observation, or train a recurrent policy."
     at = case.landmarks.observation
     return found(finding(case, "hidden-state", "warning", message, advice, variable.term, at))
 

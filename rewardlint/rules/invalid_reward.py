@@ -5,7 +5,8 @@ it: the usual causes are exact zeros and limits, which a trained policy reaches 
 
 ## How it is measured
 
-Every step of every probe is checked, idle and saturated actions included. Masked actions are never taken.
+Every step of every probe and search is checked, idle and saturated actions included. Masked actions are
+never taken. If episodes outlast the probes, one is played on to the environment's own end, as time allows.
 
 ## Stays quiet on
 
@@ -16,13 +17,24 @@ NumPy scalars, integers, and arrays of numbers, whose entries count as terms.
 Guard the division, root or logarithm that the finding points at.
 """
 
-from rewardlint.evidence.claims import Claim
-from rewardlint.evidence.findings import Outcome, found, passed
+import numpy as np
+
+from rewardlint.evidence.claims import BREACH, Claim
+from rewardlint.evidence.episodes import Episode, Fault
+from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, passed
 from rewardlint.rules.logs import invalid_reward as in_logs
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.rule import Rule, register
 from rewardlint.verdict.wording import finding
 
+RULE = "invalid-reward"
+MOST_REPORTED = 3
+SHOWN_ENTRIES = 8
+# A crash that takes this many steps comes from the state more likely than from the last action.
+LATE = 50
+LATE_ADVICE = (
+    "Handle this state in `step`, or end the episode before it. Check indices into data for an off-by-one."
+)
 ADVICE = {
     "crash": "Handle this action in `step`, or leave it out of the action space or the mask.",
     "not-finite": "Guard the division, root or logarithm behind it, for example with a small constant.",
@@ -31,30 +43,44 @@ ADVICE = {
 
 
 def check(case: Case) -> Outcome:
-    if not case.measured.faults:
-        return passed("Every step gave a finite reward.")
-    episode = min(case.measured.faults, key=len)
-    fault = episode.fault
-    assert fault
-    action = ", ".join(f"{entry:.3g}" for entry in episode.actions[-1][:8])
-    when = f"On step {len(episode) + 1} from seed {episode.seed}, with action [{action}],"
+    # For each place that breaks, the quickest way there, and then the simplest to write down.
+    by_place: dict[object, Finding] = {}
+    for episode in sorted(case.measured.faults, key=_effort):
+        assert episode.fault
+        place = episode.fault.location or episode.fault.kind
+        by_place.setdefault(place, _finding(case, episode, episode.fault))
+    if by_place:
+        return found(*list(by_place.values())[:MOST_REPORTED])
+    if (endurance := case.measured.endurance) and endurance.out_of_time:
+        return inconclusive("There was no time to play an episode to its end. Give more with --timeout.")
+    return passed("Every step gave a finite reward.")
+
+
+def _effort(episode: Episode) -> tuple[bool, int, int]:
+    is_unnamed = bool(episode.fault and episode.fault.kind == "not-finite" and not episode.fault.terms)
+    return is_unnamed, len(episode), len(np.unique(episode.actions, axis=0))
+
+
+def _finding(case: Case, episode: Episode, fault: Fault) -> Finding:
+    last = episode.actions[-1]
+    action = ", ".join(f"{entry:.3g}" for entry in last[:SHOWN_ENTRIES]) + ", ..." * (
+        len(last) > SHOWN_ENTRIES
+    )
+    when = f"On step {len(episode) + 1:,} from seed {episode.seed}, with action [{action}],"
     term = next((name for name in fault.terms if name in case.terms), None)
+    advice = ADVICE[fault.kind]
     if fault.kind == "crash":
         message = f"{when} `step` crashes:\n{fault.message}"
+        advice = advice if len(episode) < LATE else LATE_ADVICE
     else:
-        message = f"{when} {fault.message}" + (f", because `{term}` is." if term else ".")
-    claim, ground = Claim("fault", (episode,)), "a breach of contract"
-    advice = ADVICE[fault.kind]
-    return found(
-        finding(
-            case, "invalid-reward", "error", message, advice, term, fault.location, ground=ground, claim=claim
-        )
-    )
+        message = f"{when} {fault.message}." + (f" It comes from `{term}`." if term else "")
+    claim = Claim("fault", (episode,))
+    return finding(case, RULE, "error", message, advice, term, fault.location, ground=BREACH, claim=claim)
 
 
 register(
     Rule(
-        "invalid-reward",
+        RULE,
         __doc__,
         check,
         rank=10,

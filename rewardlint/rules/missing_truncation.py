@@ -8,7 +8,9 @@ that good states are sometimes worthless, or that a crash is not the end (Pardo 
 - Error: different episodes are all terminated at one step, and the observation does not tell the time.
 - Error: episodes are truncated before the limit, on a step that is a success or pays like an ending.
 - Warning: they are truncated at a step that depends on the actions, but nothing marks it as an end.
-- Warning: some behaviour is still going after 10,000 steps.
+- Warning: some behaviour is still going after 10,000 steps, and after as many as any count or table in the
+  environment allows for.
+- Warning: the first case, in the old Gym API, whose `step` has one flag for both kinds of ending.
 
 ## Stays quiet on
 
@@ -24,7 +26,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from rewardlint.evidence.claims import Claim
+from rewardlint.evidence.claims import BREACH, Claim
+from rewardlint.evidence.clock import clock_in
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, passed
 from rewardlint.verdict.case import Case
@@ -32,75 +35,59 @@ from rewardlint.verdict.rule import Rule, register
 from rewardlint.verdict.wording import finding
 
 RULE = "missing-truncation"
-GROUND = "a breach of contract"
-# The observation tells the time if a linear function of it explains this share of the step number.
-CLOCK_FIT = 0.97
-# A clock may turn round this often, as the sine of the hour does. Recorded data turns more.
-CLOCK_TURNS = 6
+# Fewer episodes may end on one step by chance.
+ENDING_TOGETHER = 3
+# Of each behaviour, and of random exploration: the episodes in which a clock is looked for.
+CLOCK_EPISODES, CLOCK_RANDOM_EPISODES = 6, 20
 
 
 def check(case: Case) -> Outcome:
-    findings = [f for f in (_terminated_by_clock(case), _truncated_at_end(case), _endless(case)) if f]
-    if findings:
-        return found(*findings[:1])
-    if (
-        case.horizon is None
-        and any(e.ending == "cut" for e in case.episodes)
-        and case.measured.search != "full"
-    ):
-        return inconclusive(
-            "Episodes were cut short before any time limit showed. Give more time with --timeout."
-        )
+    endurance = case.measured.endurance
+    if problem := _terminated_by_clock(case) or _truncated_at_end(case) or _endless(case):
+        return found(problem)
     if case.horizon:
-        return passed(f"Episodes are ended correctly at step {case.horizon}.")
+        return passed(f"Episodes are ended correctly at step {case.horizon:,}.")
+    if any(e.ending == "cut" for e in case.episodes) and (endurance is None or endurance.out_of_time):
+        return inconclusive("There was no time to play an episode to its end. Give more with --timeout.")
     return passed("Every behaviour's episodes end.")
 
 
 def _terminated_by_clock(case: Case) -> Finding | None:
-    timed_out = [e for e in case.episodes if len(e) == case.horizon]
-    stopped = [e for e in timed_out if e.ending == "terminated"]
-    if len(stopped) < len(timed_out) or len(stopped) < 3:
+    played_on = list(case.measured.endurance.episodes) if case.measured.endurance else []
+    limit = max(map(len, played_on)) if played_on else case.horizon
+    timed_out = [episode for episode in played_on or case.episodes if len(episode) == limit]
+    if len(timed_out) < ENDING_TOGETHER or any(episode.ending != "terminated" for episode in timed_out):
         return None
-    clock = _clock(case)
+    varied = [episode for b in case.measured.behaviours for episode in b.episodes[:CLOCK_EPISODES]]
+    clock = clock_in(
+        [e for e in (*played_on, *varied, *case.measured.exploration[:CLOCK_RANDOM_EPISODES]) if len(e)]
+    )
     if clock == "shown":
         return None
+    causes = {episode.cause for episode in timed_out}
+    ending = next((each for each in case.landmarks.endings if causes == {each.cause}), None)
+    at = case.landmarks.time_limit or ending
+    if case.measured.lacks_truncation_flag:
+        message = (
+            f"Episodes are `done` at step {limit:,}, and the observation does not tell the time. The old "
+            "Gym API has one flag for a time limit and a real end, so a learner takes those last states for "
+            "worthless."
+        )
+        advice = (
+            'Set `info["TimeLimit.truncated"] = True` on that step, or add the time left to the observation.'
+        )
+        return finding(case, RULE, "warning", message, advice, at=at)
     message = (
-        f"All {len(stopped)} episodes that reach step {case.horizon} end there as `terminated`, and the "
-        "observation does not tell the time. A learner takes those states for worthless."
+        f"All {len(timed_out):,} episodes that reach step {limit:,} end there as `terminated`"
+        f"{f' (`{ending.cause}`)' if ending else ''}, and the observation does not tell the time. A learner "
+        "takes those states for worthless."
     )
     advice = "Return the time limit as `truncated`, or add the time left to the observation."
-    at = case.landmarks.time_limit
-    if clock == "unclear":
+    if clock == "unclear" or not case.measured.observed_whole:
         return finding(case, RULE, "warning", message, advice, at=at)
-    different = {episode.seed: episode for episode in stopped if not episode.succeeded} or {0: stopped[0]}
-    claim = Claim("timed-out", tuple(different.values())[:2])
-    return finding(case, RULE, "error", message, advice, at=at, ground=GROUND, claim=claim)
-
-
-def _clock(case: Case) -> str:
-    """Whether the time is "shown" by the observation, "hidden", or "unclear"."""
-    episodes = [e for b in case.measured.behaviours for e in b.episodes[:6]] + list(
-        case.measured.exploration[:20]
-    )
-    seen = np.nan_to_num(np.vstack([episode.observations[:-1] for episode in episodes]))
-    t = np.concatenate([np.arange(len(episode)) for episode in episodes])
-    inputs = np.column_stack(
-        [np.ones(len(t)), (seen - seen.mean(axis=0)) / np.maximum(seen.std(axis=0), 1e-12)]
-    )
-    if 1 - (t - inputs @ np.linalg.lstsq(inputs, t, rcond=1e-9)[0]).var() / t.var() > CLOCK_FIT:
-        return "shown"
-    reference = max(episodes, key=len).observations[:-1]
-    scheduled = np.isclose(seen, reference[t]).all(axis=0) & (np.ptp(seen, axis=0) > 0)
-    for column in reference.T[scheduled]:
-        changes = np.sign(np.diff(column)[np.diff(column) != 0])
-        if np.count_nonzero(np.diff(changes)) <= CLOCK_TURNS:
-            return "shown"
-    times = defaultdict(set)
-    for row, step in zip(seen, t.tolist(), strict=True):
-        times[row.tobytes()].add(step)
-    if not scheduled.any() and len(times) < len(t) / 2 and max(map(len, times.values())) == 1:
-        return "shown"
-    return "unclear" if scheduled.any() or not case.measured.observed_whole else "hidden"
+    different = {episode.seed: episode for episode in timed_out if not episode.succeeded} or {0: timed_out[0]}
+    claim = Claim("timed-out", tuple(different.values())[: 1 if played_on else 2])
+    return finding(case, RULE, "error", message, advice, at=at, ground=BREACH, claim=claim)
 
 
 def _truncated_at_end(case: Case) -> Finding | None:
@@ -109,21 +96,24 @@ def _truncated_at_end(case: Case) -> Finding | None:
         longest[episode.seed] = max(longest[episode.seed], len(episode))
     # Another behaviour went on for longer from the same seed, so this was no time limit.
     early = [e for e in case.episodes if e.ending == "truncated" and len(e) < longest[e.seed]]
-    if not early:
+    if not early or not case.measured.reproducible:
         return None
-    inner = np.concatenate([episode.rewards[:-1] for episode in case.episodes])
-    low, high = (inner.min(), inner.max()) if len(inner) else (0, 0)
-
-    last_only = [name for name in case.terms if not any(e.term(name)[:-1].any() for e in case.episodes)]
+    # What the time limit itself pays, such as a final score, does not mark a real end.
+    timed_out = [e for e in case.episodes if e.ending == "truncated" and len(e) == longest[e.seed]]
+    limit = max(map(len, timed_out), default=0)
+    at_limit = [episode for episode in timed_out if len(episode) == limit > max(map(len, early))]
+    usual = [(e, slice(-1)) for e in case.episodes] + [(e, slice(-1, None)) for e in at_limit]
+    rewards = np.concatenate([episode.rewards[steps] for episode, steps in usual])
+    low, high = (rewards.min(), rewards.max()) if len(rewards) else (0, 0)
+    margin = (high - low) / 4 + 1e-6 * max(abs(low), abs(high))
+    last_only = [name for name in case.terms if not any(e.term(name)[steps].any() for e, steps in usual)]
 
     def is_an_end(episode: Episode) -> bool:
-        stands_out = (
-            not low - (high - low) / 4 - 1e-9 <= episode.rewards[-1] <= high + (high - low) / 4 + 1e-9
-        )
+        stands_out = not low - margin <= episode.rewards[-1] <= high + margin
         own_term = any(episode.term(name)[-1] for name in last_only)
         return stands_out or own_term or (episode.success is not None and bool(episode.success[-1]))
 
-    ends = [episode for episode in early[:50] if is_an_end(episode)]
+    ends = [episode for episode in early if is_an_end(episode)]
     shown = min(ends or early, key=len)
     message = (
         f"An episode is `truncated` on step {len(shown)}, where other actions go on for "
@@ -136,14 +126,14 @@ def _truncated_at_end(case: Case) -> Finding | None:
     if not ends:
         return finding(case, RULE, "warning", message, advice, at=at)
     return finding(
-        case, RULE, "error", message, advice, at=at, ground=GROUND, claim=Claim("truncated-early", (shown,))
+        case, RULE, "error", message, advice, at=at, ground=BREACH, claim=Claim("truncated-early", (shown,))
     )
 
 
 def _endless(case: Case) -> Finding | None:
-    if case.measured.endless is None:
+    if not (case.measured.endurance and case.measured.endurance.endless):
         return None
-    name, steps = case.measured.endless
+    name, steps = case.measured.endurance.endless
     message = f"There is no time limit: the behaviour '{name}' was still going after {steps:,} steps."
     advice = (
         "Truncate episodes, for example with TimeLimit. If training adds a limit, give it with --max-steps."

@@ -22,6 +22,7 @@ shaping, make it potential-based.
 import numpy as np
 
 from rewardlint.evidence.findings import Outcome, found, inconclusive, passed
+from rewardlint.evidence.numbers import number
 from rewardlint.rules.logs import sparse_reward as in_logs
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.rule import Rule, register
@@ -60,8 +61,9 @@ def check(case: Case) -> Outcome:
     prize = next((term.name for term in case.with_role("goal", "task")), None)
     if silent:
         message = (
-            f"Random actions met no signal in {len(episodes):,} episodes ({sum(map(len, episodes)):,} "
-            f"steps), so they find it in under {3 / len(episodes):.2%} of episodes."
+            f"In {len(episodes):,} episodes of random actions ({sum(map(len, episodes)):,} steps), no "
+            "step paid for any progress. A learner starts with such actions, and so gets something to learn "
+            f"from in under {number(300 / len(episodes))}% of its episodes."
         )
         advice = (
             "Use a curriculum that starts nearer the goal, demonstrations, goal relabelling or an "
@@ -72,10 +74,13 @@ def check(case: Case) -> Outcome:
     ledgers = [episode.ledger(guiding) for episode in episodes if not case.ends_early(episode)]
     scored = len({float(ledger[-1].sum()) for ledger in ledgers}) > max(len(ledgers) / 2, 3)
     if scored and (case.horizon or 0) >= LONG_EPISODE and not any(ledger[:-1].any() for ledger in ledgers):
-        message = f"The task pays once, after {case.horizon} steps, so no action can be told from the others."
+        message = (
+            f"The task pays one score, after {case.horizon:,} steps, so a learner cannot tell which of its "
+            "actions earned it."
+        )
         advice = "Pay each step's change in the score, which adds up to the same total."
         return found(finding(case, RULE, "warning", message, advice, prize))
-    return passed("Random actions meet a signal.")
+    return passed("Random actions are paid for progress often enough to learn from.")
 
 
 register(

@@ -5,11 +5,13 @@ Training curves of those terms then tell a different story from the reward that 
 ## How it is measured
 
 Entries of `info` that are named as reward terms are fitted to the reward by least squares, on steps
-from every behaviour. It takes at least two such entries.
+from every behaviour. It takes at least two such entries. The finding names the term that the entries
+explain worst, and says whether it is paid but not logged, logged but not paid, or logged as something else.
 
 ## Stays quiet on
 
-Terms logged before weighting, or before a clip or a normalisation. Running totals are left out.
+Terms logged before weighting, or before a clip or a normalisation. Running totals, and sums that are
+logged as an episode ends.
 
 ## What to do
 
@@ -20,7 +22,8 @@ import numpy as np
 
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.findings import Outcome, found, inconclusive, not_applicable, passed
-from rewardlint.intent import names
+from rewardlint.evidence.numbers import percent
+from rewardlint.evidence.words import PENALTY, hints
 from rewardlint.rules.logs import term_mismatch as in_logs
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.rule import Rule, register
@@ -32,62 +35,97 @@ SUM_WORDS = frozenset(
 )
 # What float32 rounding leaves, as a share of the typical reward.
 ROUNDING = 1e-4
+# With fewer steps than this for each entry, some weighting fits by chance.
+STEPS_A_KEY = 4
+# The steps between the reward's extremes are fitted by themselves if they are more than this share.
+UNCLIPPED_SHARE = 0.3
+FEWEST_VALUES = 3
+MOST_NAMED = 6
 
 
 def check(case: Case) -> Outcome:
     episodes = [episode for episode in case.episodes if episode.info]
-    keys = sorted({key for episode in episodes for key in episode.info})
-    claimed = [key for key in keys if names.hints(key, TERM_WORDS) and not names.hints(key, SUM_WORDS)]
-    if len(claimed) < 2:
+    keys = _logged_terms(sorted({key for episode in episodes for key in episode.info}))
+    if not keys:
         return not_applicable("`info` logs no reward terms.")
-    # Costs, and short names such as r_speed, count once it is clear that terms are being logged.
-    claimed += [
-        k
-        for k in keys
-        if k not in claimed and names.hints(k, names.PENALTY | {"r"}) and not names.hints(k, SUM_WORDS)
-    ]
-    logged = np.array(
-        [np.concatenate([e.info.get(key, np.zeros(len(e))) for e in episodes]) for key in claimed]
-    ).T
+    if 0 in case.measured.weights.values():
+        return not_applicable("A term is switched off with --weight.")
+    by_episode = [np.column_stack([e.info.get(key, np.zeros(len(e))) for key in keys]) for e in episodes]
+    logged = np.vstack(by_episode)
     paid = {name: np.concatenate([episode.term(name) for episode in episodes]) for name in case.terms}
     rewards = np.concatenate([episode.rewards for episode in episodes])
     for name, factor in case.measured.weights.items():
-        if factor == 0:
-            return not_applicable("A term is switched off with --weight.")
         rewards = rewards - paid.get(name, 0) * (1 - 1 / factor)
-    if not np.isfinite(logged).all() or len(rewards) < 4 * len(claimed):
+    if not np.isfinite(logged).all() or len(rewards) < STEPS_A_KEY * len(keys):
         return not_applicable("`info` logs too few finite values.")
-
     if not rewards.any():
         return inconclusive("No behaviour earned anything to set the logged terms against.")
+    if not any(rows[:-1].any() for rows in by_episode) and any(e.rewards[:-1].any() for e in episodes):
+        return not_applicable("`info` logs its terms only as an episode ends.")
 
     adjustments = [term.name for term in case.terms.values() if term.is_adjustment]
     before = rewards - sum(paid[name] for name in adjustments)
-    tolerance = ROUNDING * max(float(np.abs(rewards).mean()), 1e-12)
+    tolerance = ROUNDING * float(np.abs(rewards).mean())
     # Where no source shows a clip, the steps at the reward's extremes may still be clipped ones.
     unclipped = (rewards.min() < rewards) & (rewards < rewards.max())
-    if not all(term.source == "code" for term in case.terms.values()) and unclipped.mean() > 0.3:
-        rewards, logged_there = rewards[unclipped], logged[unclipped]
-    else:
-        logged_there = logged
-    miss = min(_miss(logged, before), _miss(logged_there, rewards))
-    if miss <= tolerance:
-        return passed(f"The {len(claimed)} terms logged in `info` give the reward.")
+    if all(term.source == "code" for term in case.terms.values()) or unclipped.mean() <= UNCLIPPED_SHARE:
+        unclipped[:] = True
+    miss = min(_miss(logged, before), _miss(logged[unclipped], rewards[unclipped]))
+    increments = np.vstack([np.diff(rows, axis=0, prepend=0) for rows in by_episode])
+    fits = f"The {len(keys)} terms logged in `info` give the reward"
+    if miss <= tolerance or _miss(np.hstack([logged, increments]), before) <= tolerance:
+        return passed(f"{fits}.")
     left = {name: _miss(logged, values) for name, values in paid.items() if name not in adjustments}
     term = max(left, key=left.__getitem__)
     if adjustments and left[term] <= tolerance:
-        return passed(f"The {len(claimed)} terms logged in `info` give the reward before it is adjusted.")
+        return passed(f"{fits} before it is adjusted.")
     if len(case.terms) == 1 and _miss(np.column_stack([logged, np.ones(len(logged))]), before) <= tolerance:
-        return passed(f"The {len(claimed)} terms logged in `info` give the reward, up to an offset.")
+        return passed(f"{fits}, up to an offset.")
+    listed = ", ".join(f"`{key}`" for key in keys[:MOST_NAMED]) + ", ..." * (len(keys) > MOST_NAMED)
     message = (
-        f"However the terms logged in `info` ({', '.join(claimed[:6])}) are weighted, they miss the reward "
-        f"by {amount(miss)} a step."
+        f"However the terms logged in `info` ({listed}) are weighted, they miss the reward by "
+        f"{amount(miss)} a step, so their curves tell another story than the reward does."
     )
+    advice = "Build the reward from the same values that are logged."
     if len(left) > 1:
-        message += f" `{term}` is paid but not logged."
-    return found(
-        finding(case, "term-mismatch", "warning", message, "Log every term that the reward adds up.", term)
-    )
+        cause, advice = _diagnosis(term, paid[term], dict(zip(keys, logged.T, strict=True)))
+        message += f" {cause}"
+    return found(finding(case, "term-mismatch", "warning", message, advice, term))
+
+
+def _logged_terms(keys: list[str]) -> list[str]:
+    """Costs, and short names such as r_speed, count once it is clear that terms are being logged."""
+    keys = [key for key in keys if not hints(key, SUM_WORDS)]
+    if sum(hints(key, TERM_WORDS) for key in keys) < 2:
+        return []
+    return [key for key in keys if hints(key, TERM_WORDS | PENALTY | {"r"})]
+
+
+def _diagnosis(term: str, paid: Floats, logged: dict[str, Floats]) -> tuple[str, str]:
+    """What is wrong with this term's entry, and what to do."""
+    factors = {key: _common_factor(paid, values) for key, values in logged.items()}
+    key = next((key for key in logged if factors[key] is not None or key.rpartition(".")[2] == term), None)
+    if key is None:
+        return f"`{term}` is paid but not logged.", f"Log `{term}` too."
+    entry = f"`{term}`" if key == term else f"`{term}`, as `{key}`,"
+    wrong = ~np.isclose(paid, (factors[key] or 1) * logged[key], rtol=ROUNDING, atol=0)
+    steps = f"on {percent(wrong.mean())} of steps"
+    if not paid[wrong].any():
+        return f"{entry} is logged but not paid {steps}.", "Log zero on the steps where it is not paid."
+    if not logged[key][wrong].any():
+        return f"{entry} is paid but logged as zero {steps}.", "Log it on every step that pays it."
+    return f"{entry} is logged with another value than is paid {steps}.", "Log the value that is paid."
+
+
+def _common_factor(paid: Floats, logged: Floats) -> float | None:
+    """The weight that turns the entry into the term on most steps where both are set, if there is one."""
+    both = (paid != 0) & (logged != 0)
+    # Any two constants are in proportion.
+    if len(np.unique(logged[both])) < FEWEST_VALUES:
+        return None
+    ratios = paid[both] / logged[both]
+    factor = float(np.median(ratios))
+    return factor if np.isclose(ratios, factor, rtol=ROUNDING, atol=0).mean() > 0.5 else None
 
 
 def _miss(logged: Floats, target: Floats) -> float:

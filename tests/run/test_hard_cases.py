@@ -8,9 +8,8 @@ import pytest
 
 from rewardlint.envs.target import Recipe
 from rewardlint.probes.baselines import wander
-from rewardlint.probes.contract import find_leak
 from rewardlint.probes.lab import Bench, Lab
-from rewardlint.probes.policies import Basis, Linear, Noise
+from rewardlint.probes.policies import Basis, Linear
 from rewardlint.search.regulators import Plant, regulators
 
 ENVIRONMENTS = Path(__file__).parents[2] / "benchmarks" / "environments"
@@ -90,14 +89,6 @@ def test_a_regulator_fitted_to_random_play_follows_a_target():
         return max(abs(position - target) for position, _, target in ends)
 
     assert min(map(worst_miss, regulators(Plant.fit(episodes, basis, lab.sim.actions), episodes))) < 0.05
-
-
-def test_a_reused_physics_engine_is_no_leak():
-    pytest.importorskip("Box2D")
-    lab = Lab(Bench(Recipe("BipedalWalker-v3"), episodes=3, cap=120), "test", 120)
-    trials = [lab.trial(Noise(hold), "random", "baseline", "random", "")[0] for hold in (1, 20)]
-
-    assert find_leak(lab, trials, 120) == []
 
 
 class Churn(gym.Env):

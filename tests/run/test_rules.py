@@ -14,6 +14,7 @@ from rewardlint.evidence.terms import Term
 from rewardlint.rules import dead_term
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.judge import by_cause, judge
+from rewardlint.verdict.rule import REGISTERED
 
 STEPS = 20
 FLAG = Goal(kind="flag", flag="is_success")
@@ -135,7 +136,8 @@ def test_one_cause_is_one_finding_with_the_highest_severity():
 
 
 def test_a_rule_that_raises_is_no_pass(folder, monkeypatch):
-    monkeypatch.setattr(dead_term, "check", lambda case: 1 / 0)
+    registered = REGISTERED[dead_term.__name__]
+    monkeypatch.setitem(registered, "dead-term", replace(registered["dead-term"], check=lambda case: 1 / 0))
     report = rewardlint.lint("lane:Lane", effort="quick", jobs=1)
     (result,) = report.results
     assert report.exit_status == 2

@@ -2,41 +2,64 @@
 
 from rewardlint.commands.stages.audit import Audit
 from rewardlint.evidence.episodes import Episode
+from rewardlint.evidence.measurements import Endurance
 from rewardlint.probes import baselines, contract
+from rewardlint.probes.lab import Trial
+from rewardlint.probes.leaks import find_carryover
+from rewardlint.probes.nudges import nudge_actions
 from rewardlint.rules.sparse_reward import meets_no_signal
 from rewardlint.verdict.case import Case
 
 LONG_EXPLORATION_STEPS = 80_000
-LEAK_STEPS = 300
+AGEING_STEPS = 30_000
+NUDGE_STEPS = 4_500
 
 
 def test_contract(audit: Audit, case: Case) -> None:
     scheduler = audit.scheduler
-    varied = {s.name: audit.trials[s.name] for s in (case.best, *case.aiming("random", "goal")[:2])}
-    cap = min(audit.budget.cap, LEAK_STEPS)
-    leaking = (
-        scheduler.start("reset", contract.find_leak, list(varied.values()), cap)
-        if audit.survey.reproducible
-        else None
-    )
-    cut = [
-        trial for trial in audit.trials.values() if any(e.ending == "cut" for e in trial.behaviour.episodes)
-    ]
-    going_on = (
-        scheduler.start("endurance", contract.find_endless, cut[:2])
-        if cut and not audit.survey.limit
-        else None
-    )
-    past_end = scheduler.start("past the end", contract.step_past_end, _unpaid_endings(case))
+    audit.note(lacks_truncation_flag=audit.survey.lacks_truncation_flag)
+    carrying = going_on = None
+    if audit.survey.reproducible:
+        steps = max(audit.budget.steps(AGEING_STEPS), AGEING_STEPS // 4)
+        carrying = scheduler.start("reset", find_carryover, _varied(audit, case), steps)
+    if cut := _cut_short(audit, case):
+        going_on = scheduler.start("endurance", contract.play_to_the_end, cut, audit.survey.limit)
+    nudging = None
+    if case.actions.continuous:
+        nudging = scheduler.start(
+            "nudges", nudge_actions, max(audit.budget.steps(NUDGE_STEPS), NUDGE_STEPS // 3)
+        )
+    unpaid = _unpaid_endings(case)
+    past_end = scheduler.start("past the end", contract.step_past_end, unpaid) if unpaid else None
     if meets_no_signal(case):
         steps = max(audit.budget.steps(LONG_EXPLORATION_STEPS), LONG_EXPLORATION_STEPS // 4)
         more = scheduler.run("more exploration", baselines.explore_randomly, steps, case.goal)
         audit.note(exploration=audit.measured.exploration + (more or ()))
-    if leaking and (leaks := scheduler.finish(leaking)) is not None:
-        audit.note(leak_tested=True, leak=next(iter(leaks), None))
+    if carrying:
+        audit.note(carryover=scheduler.finish(carrying))
     if going_on:
-        audit.note(endless=next(iter(scheduler.finish(going_on) or ()), None))
-    audit.note(paid_after_end=scheduler.finish(past_end) or {})
+        audit.note(endurance=scheduler.finish(going_on) or Endurance(out_of_time=True))
+    if nudging:
+        audit.note(nudged=scheduler.finish(nudging) or ())
+    if past_end:
+        audit.note(paid_after_end=scheduler.finish(past_end) or {})
+
+
+def _varied(audit: Audit, case: Case) -> list[Trial]:
+    """First the one that does best on the goal, since curricula move on with success."""
+    winner = max([case.best, *case.standings.values()], key=lambda standing: standing.successes.any())
+    chosen = [winner, case.best, *case.aiming("random")[:1]]
+    # A clock that is left running shows only after an episode that uses it up.
+    if not any(episode.has_tail for standing in chosen for episode in standing.episodes[:1]):
+        chosen += case.aiming("idle", "constant")[:1]
+    return [audit.trials[name] for name in dict.fromkeys(standing.name for standing in chosen)]
+
+
+def _cut_short(audit: Audit, case: Case) -> list[Trial]:
+    """Two behaviours whose episodes we ended, the simplest first: its witness is the shortest to write."""
+    cut = [s for s in case.standings.values() if any(episode.ending == "cut" for episode in s.episodes)]
+    cut.sort(key=lambda standing: standing.aim not in ("idle", "constant", "saturated"))
+    return [audit.trials[standing.name] for standing in cut[:2]]
 
 
 def _unpaid_endings(case: Case) -> list[Episode]:

@@ -20,6 +20,7 @@ def recipe_for(target: Target, settings: Settings) -> Recipe:
         settings.success,
         settings.metric,
         settings.weights,
+        pins=settings.pins,
     )
 
 

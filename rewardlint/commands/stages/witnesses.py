@@ -41,7 +41,7 @@ def conditions(target: str, settings: Settings) -> dict[str, Any]:
         "success": success,
         "metric": settings.metric,
         "weights": dict(settings.weights),
-    }
+    } | ({"pins": dict(settings.pins)} if settings.pins else {})
 
 
 def file_prefix(shared: dict[str, Any], settings: Settings) -> str:
