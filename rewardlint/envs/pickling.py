@@ -4,7 +4,10 @@ import functools
 import io
 import linecache
 import marshal
+import pickle
 import sys
+from collections import deque
+from dataclasses import dataclass
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -15,6 +18,34 @@ def dumps(thing: Any) -> bytes:
     buffer = io.BytesIO()
     _Pickler(buffer).dump(thing)
     return buffer.getvalue()
+
+
+# A run has one recipe and one plan at a time.
+MOST_PARCELS = 8
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    thing: Any
+    pickled: bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unwrapped, (self.pickled,)
+
+
+_parcels: deque[_Parcel] = deque(maxlen=MOST_PARCELS)
+
+
+def pickled_once(thing: Any) -> Any:
+    """Stands in a pickle for something that never changes. A process unpickles it to one same object."""
+    if not (parcel := next((known for known in tuple(_parcels) if known.thing is thing), None)):
+        _parcels.append(parcel := _Parcel(thing, dumps(thing)))
+    return parcel
+
+
+@functools.lru_cache(MOST_PARCELS)
+def _unwrapped(pickled: bytes) -> Any:
+    return pickle.loads(pickled)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

@@ -119,6 +119,8 @@ class Measurements:
     # The terms that paid anything in any episode, those not kept here included.
     paying: frozenset[str] = frozenset()
     # The same seed and actions give the same episode.
+    # Every probe had to use one and the same instance.
+    shares_instance: bool = False
     reproducible: bool = True
     # Observations are stored whole.
     observed_whole: bool = True

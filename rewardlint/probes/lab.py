@@ -1,6 +1,5 @@
 """What every probe works with. A probe is a function of a `Lab`, and runs as a `Job` in a worker."""
 
-import contextlib
 import math
 import time
 import zlib
@@ -12,12 +11,15 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from rewardlint.envs.batch.seating import SEARCH_SEEDS_FROM
+from rewardlint.envs.pickling import pickled_once
 from rewardlint.envs.randomness import pin_entropy
 from rewardlint.envs.simulator import OutOfTime, Policy, Simulator, open_simulator, unwound
 from rewardlint.envs.target import Env, Recipe
 from rewardlint.envs.variables import Pinned, remember_shared
 from rewardlint.evidence.episodes import Aim, Behaviour, Episode, Probe
+from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.terms import Term
+from rewardlint.probes.instances import SHELF, Instance, Scarcity, Shelf, close
 from rewardlint.probes.policies import Scripted
 from rewardlint.terms.split import SplitPlan, TermReader
 
@@ -45,6 +47,15 @@ class Bench:
     cap: int = 1000
     # Different seeds give different episodes.
     varied: bool = True
+    # A used instance plays as a new one does, so a worker may keep it for its next job.
+    reusable: bool = False
+    scarcity: Scarcity | None = None
+    make_seconds: float = 0.0
+
+    @property
+    def shares_instance(self) -> bool:
+        """All that a Lab hands out is one and the same used instance."""
+        return self.scarcity is not None and self.scarcity.shared
 
     def scoring_seeds(self, count: int) -> range:
         first = self.seed * SEEDS_A_RUN % (SEARCH_SEEDS_FROM - SEEDS_A_RUN)
@@ -60,10 +71,16 @@ class Trial:
 
 
 class Lab:
-    """Fresh instances for each job, so that no result depends on what its worker did before."""
+    """One job's instances, clock and books.
 
-    def __init__(self, bench: Bench, name: str, seconds: float) -> None:
-        self.bench = bench
+    `sim` and `plain` come from the worker's last job only if a reset makes them as new, so that no result
+    depends on which worker ran it. Scarce instances are reused whatever their state.
+    """
+
+    def __init__(self, bench: Bench, name: str, seconds: float, shelf: Shelf | None = None) -> None:
+        self.bench, self.shelf = bench, shelf or Shelf()
+        self.shelf.serve(bench.recipe, bench.plan)
+        self.make_seconds = 0.0
         self.rng = np.random.default_rng([bench.seed, zlib.crc32(name.encode())])
         self.started = time.monotonic()
         self.seconds = seconds
@@ -74,25 +91,37 @@ class Lab:
         self.reader: TermReader | None = None
 
     def make_env(self, **extra: Any) -> Env:
+        if self.shelf.only is not None:
+            if extra:
+                raise RewardlintError(f"Its one instance was made without {', '.join(extra)}.")
+            return self.shelf.only
+        started = time.monotonic()
         pin_entropy()
         env = self.bench.recipe.make(**extra)
+        self.make_seconds = time.monotonic() - started
         remember_shared(env)
-        return Pinned(env, self.bench.recipe.pins) if self.bench.recipe.pins else env
+        env = Pinned(env, self.bench.recipe.pins) if self.bench.recipe.pins else env
+        if self.bench.shares_instance:
+            self.shelf.share(env)
+        return env
 
     def fresh(self, terms: bool = False, **extra: Any) -> Simulator:
-        """A new instance. Which terms it reaches is not reported."""
-        return self._open(terms, extra)[0]
+        """A new instance, where there can be one. Which terms it reaches is not reported."""
+        if self.shelf.shares and not extra:
+            return self.sim
+        return self._lent(self._open(terms, extra).sim)
 
     @cached_property
     def sim(self) -> Simulator:
         """The instance that splits the reward into terms."""
-        sim, self.reader = self._open(True, {})
-        return sim
+        instance = self._kept(terms=True)
+        self.reader = instance.reader
+        return instance.sim
 
     @cached_property
     def plain(self) -> Simulator:
         """A faster instance that gives the total alone."""
-        return self.sim if self.bench.recipe.weights else self.fresh()
+        return self.sim if self.bench.recipe.weights or self.shelf.shares else self._kept(terms=False).sim
 
     @property
     def spent(self) -> int:
@@ -158,16 +187,40 @@ class Lab:
             return []
         return [Trial(Behaviour(name, probe, aim, episodes, description), policy)]
 
-    def _open(self, terms: bool, extra: dict[str, Any]) -> tuple[Simulator, TermReader | None]:
+    def close(self) -> None:
+        kept = [instance.sim for instance in self.shelf.instances.values()]
+        for sim in self.simulators:
+            if sim not in kept:
+                close(sim.env)
+
+    def _kept(self, terms: bool) -> Instance:
+        instance = self.shelf.instances.pop(terms, None)
+        if instance and instance.marks is not None and not instance.is_as_new():
+            close(instance.sim.env)
+            instance = None
+        if instance is None:
+            instance = self._open(terms, {})
+            if self.bench.reusable and not self.shelf.shares:
+                instance.mark()
+        if self.shelf.shares or instance.marks is not None:
+            self.shelf.instances[terms] = instance
+        self._lent(instance.sim)
+        return instance
+
+    def _lent(self, sim: Simulator) -> Simulator:
+        sim.deadline, sim.steps, sim.overhead = self.started + self.seconds, 0, 0
+        sim.faults.clear()
+        self.simulators.append(sim)
+        return sim
+
+    def _open(self, terms: bool, extra: dict[str, Any]) -> Instance:
         env = self.make_env(**extra)
         plan = self.bench.plan if terms or self.bench.recipe.weights else None
         reader = plan.attach(env) if plan else None
         sim = open_simulator(self.bench.recipe, env, reader.read if reader else None)
         if reader:
             sim.ending_cause = reader.ending_cause
-        sim.deadline = self.started + self.seconds
-        self.simulators.append(sim)
-        return sim, reader
+        return Instance(sim, reader)
 
 
 @dataclass(frozen=True)
@@ -194,8 +247,15 @@ class Job(Generic[T]):
     # The end of the whole run, by the wall clock: the job may have waited long for a worker.
     not_after: float = math.inf
 
+    def __getstate__(self) -> dict[str, Any]:
+        recipe, plan = map(pickled_once, (self.bench.recipe, self.bench.plan))
+        return vars(self) | {"bench": replace(self.bench, recipe=recipe, plan=plan)}
+
     def __call__(self) -> JobResult[T]:
-        lab = Lab(self.bench, self.name, min(self.seconds, self.not_after - time.time()))
+        # Making a slow simulator does not come out of the probe's time.
+        if self.bench.shares_instance and not SHELF.shares and time.time() < self.not_after:
+            Lab(self.bench, self.name, self.seconds, SHELF).make_env()
+        lab = Lab(self.bench, self.name, min(self.seconds, self.not_after - time.time()), SHELF)
         if lab.seconds <= 0:
             return JobResult(None, hurried=True)
         value = None
@@ -208,9 +268,7 @@ class Job(Generic[T]):
         except OutOfTime:
             lab.hurried = True
         finally:
-            for sim in lab.simulators:
-                with contextlib.suppress(Exception):
-                    sim.env.close()
+            lab.close()
         terms = lab.reader.terms() if lab.reader else ()
         steps = sum(sim.steps for sim in lab.simulators)
         return JobResult(value, steps, terms, frozenset(lab.paying), lab.fault, lab.hurried)

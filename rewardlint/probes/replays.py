@@ -23,7 +23,8 @@ State = dict[str, bytes]
 @contextmanager
 def new_instance(lab: Lab) -> Iterator[Simulator]:
     """As at the start of training: its class and its module have forgotten earlier episodes too."""
-    restore_shared()
+    if not lab.shelf.shares:
+        restore_shared()
     sim = lab.fresh(terms=True)
     with closing(sim.env):
         yield sim

@@ -1,5 +1,6 @@
 """The first look at an environment: whether it runs, how fast, for how long, and what its terms are."""
 
+import statistics
 import sys
 import time
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from rewardlint.envs.simulator import Policy, Simulator, StepFault
 from rewardlint.envs.target import Env, Recipe, layers
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.errors import RewardlintError
+from rewardlint.probes.crowding import find_scarcity
+from rewardlint.probes.instances import Scarcity
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.policies import Basis, Noise, Scripted, repeating
 from rewardlint.probes.state import find_layout
@@ -25,7 +28,9 @@ from rewardlint.terms.split import SplitPlan, plan_split
 ENDLESS_STEPS = 10_000
 SAMPLE_STEPS = 1200
 SPLIT_STEPS = 300
-TIMING_STEPS = 3
+FEWEST_STEPS = 3
+# Steps are timed and their calls counted for this long, or for this share of the time.
+TIMING_STEPS, TIMING_SHARE = 40, 0.01
 # The survey's parts each take at most this share of its time.
 PART_OF_TIME = 0.08
 
@@ -40,23 +45,35 @@ class Survey:
     # Some episode was still going when the survey stopped it.
     unending: bool
     seconds_a_step: float
-    # Function calls in a step: a measure of its cost that is the same on every machine.
+    # Mean function calls in a step: a measure of its cost that is the same on every machine.
     calls_a_step: float
     # Its state lives outside Python, as a physics engine's does.
     native: bool
     reproducible: bool
+    # A used instance plays as a new one does.
+    forgets: bool
+    scarcity: Scarcity | None
+    make_seconds: float
     varied: bool
     observed_whole: bool
     renders: bool
     lacks_truncation_flag: bool
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        shared = [self.scarcity.remark] if self.scarcity and self.scarcity.shared else []
+        return (*self.plan.remarks, *shared)
 
 
 def survey(lab: Lab) -> Survey:
     sim = Simulator(Recipe(lab.bench.recipe.target, success=lab.bench.recipe.success), lab.make_env())
     lab.simulators.append(sim)
     is_batched = prepare_split(sim.env)
+    scarcity = find_scarcity(lab, sim)
+    if scarcity and scarcity.shared:
+        lab.shelf.share(sim.env)
     seconds, calls = _time_steps(lab, sim)
-    affordable = max(int(PART_OF_TIME * lab.seconds / seconds), TIMING_STEPS)
+    affordable = max(int(PART_OF_TIME * lab.seconds / seconds), FEWEST_STEPS)
     limits = [limit for layer in layers(sim.env) if (limit := vars(layer).get("_max_episode_steps"))]
     limit = min(limits, default=None)
 
@@ -69,9 +86,9 @@ def survey(lab: Lab) -> Survey:
             unending |= episodes[-1].ending == "cut"
 
     script = Scripted(episodes[0].actions[: min(50, affordable // 2)])
-    first, again, other = (
+    first, again, used, other = (
         twin.play(script, seed, len(script.actions))
-        for twin, seed in ((lab.fresh(), 1), (lab.fresh(), 1), (sim, 2))
+        for twin, seed in ((lab.fresh(), 1), (lab.fresh(), 1), (sim, 1), (sim, 2))
     )
     varied = not _same(first, other) or len({e.observations[0].tobytes() for e in episodes}) > 1
     return Survey(
@@ -86,6 +103,9 @@ def survey(lab: Lab) -> Survey:
         calls_a_step=calls,
         native=is_batched or affordable < SAMPLE_STEPS or find_layout(sim, lab.rng) is None,
         reproducible=_same(first, again),
+        forgets=not is_batched and _same(first, used),
+        scarcity=scarcity,
+        make_seconds=lab.make_seconds,
         varied=varied or _draws(sim, script),
         observed_whole=sim.flattener.whole,
         lacks_truncation_flag=getattr(sim.env.unwrapped, "lacks_truncation_flag", False),
@@ -111,22 +131,32 @@ def _time_steps(lab: Lab, sim: Simulator) -> tuple[float, float]:
         nonlocal calls
         calls += event.endswith("call")
 
-    times = []
-    for profiler in (count, None, None):
-        act = policy.start(sim, 0)
-        action = act(sim.reset(0), 0)
+    seconds = statistics.median(_step_times(lab, sim, policy, None))
+    steps = len(_step_times(lab, sim, policy, count))
+    return seconds, calls / steps
+
+
+def _step_times(lab: Lab, sim: Simulator, policy: Policy, profiler: Any) -> list[float]:
+    """The profiler sees the steps alone, without the policy or the resets."""
+    times: list[float] = []
+    rng, over = np.random.default_rng(0), True
+    while len(times) < TIMING_STEPS and (not times or sum(times) < TIMING_SHARE * lab.seconds):
+        if over:
+            act, seen = policy.start(sim, len(times)), sim.reset(len(times))
+        action = act(seen, len(times))
         if sim.mask is not None:
-            action = sim.actions.allowed(action, sim.mask, lab.rng)
+            action = sim.actions.allowed(action, sim.mask, rng)
         started = time.perf_counter()
         sys.setprofile(profiler)
         try:
-            sim.step(action)
+            seen, _, terminated, truncated = sim.step(action)
+            over = terminated or truncated
         except StepFault:
-            pass
+            over = True
         finally:
             sys.setprofile(None)
         times.append(time.perf_counter() - started)
-    return min(times), calls
+    return times
 
 
 def _sample(lab: Lab, sim: Simulator, steps: int) -> list[Episode]:

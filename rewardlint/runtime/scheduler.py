@@ -17,6 +17,8 @@ T = TypeVar("T")
 GRACE_SECONDS = 5.0
 # Importing an environment's package may be slow, however little time its probe gets.
 FEWEST_SECONDS = 3.0
+# A worker's first job must also make an instance, which may take longer than it did in the survey.
+MAKING_MARGIN = 3
 UNHURRIED_SHARE = 0.45
 
 
@@ -60,7 +62,8 @@ class Scheduler:
             skipped.set_result(JobResult(None, hurried=True))
             return Pending(name, skipped)
         job = Job(name, probe, self.bench, seconds, arguments, time.time() + self.seconds_left)
-        return Pending(name, self.executor.submit(job, seconds + self.grace))
+        making = MAKING_MARGIN * self.bench.make_seconds
+        return Pending(name, self.executor.submit(job, seconds + self.grace + making))
 
     def finish(self, pending: Pending[T]) -> T | None:
         """None if the job was lost or ran out of time; what the others found is kept."""

@@ -17,8 +17,10 @@ from rewardlint.probes.state import legal
 
 # Many environments and large batches make PPO about ten times faster than its defaults, and the
 # higher learning rate lets a few updates stand for many.
-ENVIRONMENTS = 32
-PPO_OPTIONS: dict[str, Any] = {"n_steps": 32, "batch_size": 512, "n_epochs": 6, "learning_rate": 3e-3}
+ENVIRONMENTS, ROLLOUT_STEPS = 32, 1024
+# Making the environments may take this share of the time.
+MAKING_SHARE = 0.25
+PPO_OPTIONS: dict[str, Any] = {"batch_size": 512, "n_epochs": 6, "learning_rate": 3e-3}
 ADAM_OPTIONS: dict[str, Any] = {
     "beta1": 0.9,
     "beta2": 0.999,
@@ -90,6 +92,9 @@ class _Adam:
 
 
 def train(lab: Lab, basis: Basis, steps: int) -> list[Trial]:
+    # The rows of a batch cannot be stepped in turn.
+    if lab.plain.width > 1:
+        return []
     # The collector would walk torch's many objects again and again while they are being imported.
     gc.disable()
     import torch
@@ -101,9 +106,15 @@ def train(lab: Lab, basis: Basis, steps: int) -> list[Trial]:
     gc.enable()
     torch.distributions.Distribution.set_default_validate_args(False)
     gamma = min(lab.bench.gamma, MAX_GAMMA)
-    envs = DummyVecEnv([lambda: _Learner(lab, lab.fresh(), basis)] * ENVIRONMENTS)
+    count = 1 if lab.bench.scarcity else ENVIRONMENTS
+    while count > 1 and count * lab.bench.make_seconds > MAKING_SHARE * lab.seconds:
+        count //= 2
+    envs = DummyVecEnv([lambda: _Learner(lab, lab.fresh(), basis)] * count)
     scaled = VecNormalize(envs, norm_obs=False, gamma=gamma)
-    options: dict[str, Any] = PPO_OPTIONS | {"policy_kwargs": {"optimizer_class": _Adam}}
+    options: dict[str, Any] = PPO_OPTIONS | {
+        "n_steps": ROLLOUT_STEPS // count,
+        "policy_kwargs": {"optimizer_class": _Adam},
+    }
     model = PPO("MlpPolicy", scaled, gamma=gamma, seed=lab.search_seed(), device="cpu", **options)
     # The default logger makes a folder for every run.
     model.set_logger(Logger(None, []))

@@ -99,6 +99,10 @@ class TermReader:
         self._watch = watch if method.is_traced else None
         self._paid: set[str] = set()
 
+    def detach(self) -> None:
+        if self._endings:
+            self._endings.stop()
+
     def read(self, reward: Any, info: Mapping[str, Any]) -> dict[str, float]:
         """Each term's signed part in the step just taken. They always add up to the reward."""
         total = float(reward) if type(reward) in SCALARS else number(reward)

@@ -18,8 +18,9 @@ NUDGE_STEPS = 4_500
 def test_contract(audit: Audit, case: Case) -> None:
     scheduler = audit.scheduler
     audit.note(lacks_truncation_flag=audit.survey.lacks_truncation_flag)
+    audit.note(shares_instance=scheduler.bench.shares_instance)
     carrying = going_on = None
-    if audit.survey.reproducible:
+    if audit.survey.reproducible and not scheduler.bench.shares_instance:
         steps = max(audit.budget.steps(AGEING_STEPS), AGEING_STEPS // 4)
         carrying = scheduler.start("reset", find_carryover, _varied(audit, case), steps)
     if cut := _cut_short(audit, case):

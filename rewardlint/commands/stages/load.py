@@ -1,15 +1,15 @@
 """From settings to an environment that runs."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from rewardlint.config.settings import Settings, require_known
 from rewardlint.envs.expressions import info_keys
 from rewardlint.envs.target import Recipe, Target, portable, target_name
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.measurements import Measurements
-from rewardlint.probes.survey import Survey, survey
+from rewardlint.probes.survey import Survey
 from rewardlint.runtime.scheduler import Scheduler
+from rewardlint.runtime.surveying import run_survey
 
 
 def recipe_for(target: Target, settings: Settings) -> Recipe:
@@ -26,7 +26,7 @@ def recipe_for(target: Target, settings: Settings) -> Recipe:
 
 def take_survey(scheduler: Scheduler) -> Survey:
     """Afterwards the scheduler's probes split the reward into terms."""
-    surveyed = scheduler.run("survey", survey, time_share=0.6)
+    surveyed = run_survey(scheduler)
     if surveyed is None:
         reason = (
             scheduler.problems[0]
@@ -34,7 +34,6 @@ def take_survey(scheduler: Scheduler) -> Survey:
             else "Its first steps took too long. Give it more time with --timeout."
         )
         raise RewardlintError(f"{target_name(scheduler.bench.recipe.target)} could not be run. {reason}")
-    scheduler.bench = replace(scheduler.bench, plan=surveyed.plan, varied=surveyed.varied)
     return surveyed
 
 

@@ -22,3 +22,9 @@ class Executor(Protocol):
         The future raises `JobLost`, or whatever the job raised. It can be cancelled until it starts.
         """
         ...
+
+    def restart(self) -> None:
+        """Give the jobs to come new processes. Call it when none is running."""
+
+    def keep_one(self) -> None:
+        """Go on with one process a machine. Call it when no job is running."""

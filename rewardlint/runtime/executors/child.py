@@ -50,6 +50,12 @@ def serve(lifeline: int | None, scratch: str) -> NoReturn:
         os._exit(1)
 
 
+def close_instances() -> None:
+    from rewardlint.probes.instances import SHELF
+
+    SHELF.clear()
+
+
 def kill_family(pid: int, whole_group: bool = True) -> None:
     """Kill a worker and all that it started, whether or not they stayed in its process group."""
     with contextlib.suppress(psutil.Error):

@@ -48,12 +48,15 @@ class ClusterExecutor:
             raise RewardlintError(f"The Dask cluster at {address} has no workers. Start some.") from None
         self.workers: int = sum(self._client.nthreads().values())
         self._tasks = self._client.get_executor(pure=False)
+        self._one_a_machine = False
         self._unfinished: set[Future[Any]] = set()
 
     def submit(self, job: Callable[[], T], timeout: float) -> Future[T]:
         if self._client.status != "running":
             raise RewardlintError("The connection to the Dask scheduler was lost.")
-        task = self._tasks.submit(_run_on_worker, self._run_id, self._place, pack(job), timeout)
+        task = self._tasks.submit(
+            _run_on_worker, self._run_id, self._one_a_machine, self._place, pack(job), timeout
+        )
         future: Future[T] = Future()
         self._unfinished.add(task)
         task.add_done_callback(self._unfinished.discard)
@@ -61,12 +64,22 @@ class ClusterExecutor:
         future.add_done_callback(lambda _: task.cancel())
         return future
 
+    def restart(self) -> None:
+        ended, self._run_id = self._run_id, uuid.uuid4().hex
+        if self._client.status == "running":
+            with contextlib.suppress(OSError):
+                self._client.run(_end_run, ended, on_error="ignore")
+
+    def keep_one(self) -> None:
+        self.restart()
+        by_host = {address.rpartition(":")[0]: address for address in self._client.nthreads()}
+        self._tasks = self._client.get_executor(pure=False, workers=list(by_host.values()))
+        self.workers, self._one_a_machine = len(by_host), True
+
     def close(self) -> None:
         for task in list(self._unfinished):
             task.cancel()
-        if self._client.status == "running":
-            with contextlib.suppress(OSError):
-                self._client.run(_end_run, self._run_id, on_error="ignore")
+        self.restart()
         self._client.close()
 
 
@@ -94,12 +107,18 @@ _idle_timers: dict[tuple[str, int], threading.Timer] = {}
 # A cancelled job may still arrive just after its run has ended.
 _ended_runs: deque[str] = deque(maxlen=1000)
 _lock = threading.Lock()
+# Held by the thread whose turn it is, where a machine runs one process.
+_turn = threading.Lock()
 
 
-def _run_on_worker(run_id: str, place: Place, job: bytes, timeout: float) -> bytes:
-    key = (run_id, threading.get_ident())
+def _run_on_worker(run_id: str, one_a_machine: bool, place: Place, job: bytes, timeout: float) -> bytes:
+    with _turn if one_a_machine else contextlib.nullcontext():
+        return _run_in_pool((run_id, 0 if one_a_machine else threading.get_ident()), place, job, timeout)
+
+
+def _run_in_pool(key: tuple[str, int], place: Place, job: bytes, timeout: float) -> bytes:
     with _lock:
-        if run_id in _ended_runs:
+        if key[0] in _ended_runs:
             raise JobLost("The job was stopped.")
         if timer := _idle_timers.pop(key, None):
             timer.cancel()

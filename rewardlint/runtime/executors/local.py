@@ -1,12 +1,15 @@
-"""A pool of worker processes on this machine."""
+"""A pool of worker processes on this machine.
+
+Pebble and the standard pools start workers with multiprocessing. Its spawn runs the user's script again,
+its fork is unsafe once torch is loaded, and a Dask worker may use neither. Nor can they choose a worker,
+and the one that holds a simulator must get the next job.
+"""
 
 import os
 import queue
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
-from dataclasses import dataclass
-from typing import Any
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from rewardlint.runtime.executors.base import JobLost, T
 from rewardlint.runtime.executors.process import Place, WorkerProcess, can_fork
@@ -23,73 +26,76 @@ def usable_cores() -> int:
     return min(cores or 1, MAX_DEFAULT_WORKERS)
 
 
-@dataclass(frozen=True)
-class _Task:
-    future: Future[Any]
-    job: bytes
-    timeout: float
-    decode: Callable[[bytes], Any]
-
-
 class LocalExecutor:
-    """Each worker has a thread that feeds it and replaces it when it dies. One more thread keeps watch."""
+    """A thread hands each job to the idle worker that was used last. One more thread keeps watch."""
 
     def __init__(self, workers: int, place: Place | None = None) -> None:
-        self.workers = workers
         self._place = place or Place()
-        self._tasks: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
-        self._closed = threading.Event()
+        self._closing, self._closed = False, threading.Event()
         self._replacing = threading.Lock()
         self._lifeline = os.pipe()
         fork = can_fork()
         self._processes = [WorkerProcess(self._place, self._lifeline, fork) for _ in range(workers)]
-        self._threads = [
-            threading.Thread(target=self._watch, daemon=True),
-            *(threading.Thread(target=self._feed, args=[slot], daemon=True) for slot in range(workers)),
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._use(list(range(workers)))
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+        self._watcher.start()
 
     def submit(self, job: Callable[[], T], timeout: float) -> Future[T]:
         return self.submit_packed(pack(job), timeout, unpack)
 
     def submit_packed(self, job: bytes, timeout: float, decode: Callable[[bytes], T]) -> Future[T]:
-        if self._closed.is_set():
-            raise RuntimeError("The executor is closed.")
-        future: Future[T] = Future()
-        self._tasks.put(_Task(future, job, timeout, decode))
-        return future
+        return self._threads.submit(lambda: decode(self._run(job, timeout)))
+
+    def restart(self) -> None:
+        for process in self._processes:
+            process.dismiss()
+
+    def keep_one(self) -> None:
+        self._threads.shutdown()
+        kept = self._idle.get()
+        for process in self._processes[:kept] + self._processes[kept + 1 :]:
+            process.dismiss()
+        self._use([kept])
 
     def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
         with self._replacing:
+            self._closing = True
+        try:
+            self.restart()
+        finally:
+            for process in self._processes:
+                process.stop("was stopped")
             self._closed.set()
-        for process in self._processes:
-            process.stop("was stopped")
-            self._tasks.put(None)
-        for thread in self._threads:
-            thread.join()
-        for descriptor in self._lifeline:
-            os.close(descriptor)
+            self._threads.shutdown()
+            self._watcher.join()
+            for process in self._processes:
+                process.close()
+            for descriptor in self._lifeline:
+                os.close(descriptor)
+
+    def _use(self, slots: list[int]) -> None:
+        self.workers = len(slots)
+        self._threads = ThreadPoolExecutor(self.workers)
+        self._idle: queue.LifoQueue[int] = queue.LifoQueue()
+        for slot in slots:
+            self._idle.put(slot)
 
     def _watch(self) -> None:
         while not self._closed.wait(CHECK_SECONDS):
             for process in self._processes:
                 process.check()
 
-    def _feed(self, slot: int) -> None:
-        while task := self._tasks.get():
-            if self._closed.is_set():
-                task.future.cancel()
-            if task.future.set_running_or_notify_cancel():
-                try:
-                    task.future.set_result(task.decode(self._living(slot).run(task.job, task.timeout)))
-                except Exception as error:
-                    task.future.set_exception(error)
-        self._processes[slot].close()
+    def _run(self, job: bytes, timeout: float) -> bytes:
+        slot = self._idle.get()
+        try:
+            return self._living(slot).run(job, timeout)
+        finally:
+            self._idle.put(slot)
 
     def _living(self, slot: int) -> WorkerProcess:
         with self._replacing:
-            if self._closed.is_set():
+            if self._closing:
                 raise JobLost("The job was stopped.")
             self._processes[slot].check()
             if not self._processes[slot].alive:

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,13 +17,15 @@ from typing import IO, cast
 import psutil
 
 from rewardlint.runtime.executors.base import JobLost
-from rewardlint.runtime.executors.child import kill_family, serve
+from rewardlint.runtime.executors.child import close_instances, kill_family, serve
 from rewardlint.runtime.worker_variables import FIXED_HASHES, SINGLE_THREADED
 
 # Time to start an interpreter and import NumPy from a slow network disk.
 START_SECONDS = 120
 # Time for an overdue worker to write down the line that it is stuck on.
 GRACE_SECONDS = 0.05
+# Time for a simulator's `close` to give back what killing would not, such as a lock file or a licence.
+CLOSE_SECONDS = 3
 # No probe needs anything like this part of the machine's memory.
 MEMORY_SHARE = 0.25
 
@@ -55,7 +58,7 @@ def can_fork() -> bool:
 
 
 class WorkerProcess:
-    """One thread calls `run` and `close`. Any other may call `check` and `stop`."""
+    """One thread calls `run` and `close`. Any other may call `check`, `dismiss` and `stop`."""
 
     def __init__(self, place: Place, lifeline: tuple[int, int], fork: bool) -> None:
         self._crash_log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -65,6 +68,7 @@ class WorkerProcess:
         self._process = psutil.Process(pid)
         self._memory_limit = MEMORY_SHARE * psutil.virtual_memory().total
         self._ready = False
+        self._busy = threading.RLock()
         self._deadline: tuple[float, str] | None = None
         self._stopped_because: str | None = None
         self._status: int | None = None
@@ -74,6 +78,7 @@ class WorkerProcess:
         return self._stopped_because is None
 
     def run(self, job: bytes, timeout: float) -> bytes:
+        self._busy.acquire()
         try:
             if not self._ready:
                 self._allow(START_SECONDS, "did not start")
@@ -87,6 +92,15 @@ class WorkerProcess:
             raise JobLost(self._post_mortem()) from None
         finally:
             self._deadline = None
+            self._busy.release()
+
+    def dismiss(self) -> None:
+        """Stop the worker. An idle one closes its instances first."""
+        if self.alive and self._ready and self._busy.acquire(blocking=False):
+            with contextlib.suppress(JobLost):
+                self.run(pickle.dumps(close_instances), CLOSE_SECONDS)
+            self._busy.release()
+        self.stop("was stopped")
 
     def check(self) -> None:
         """Stop a worker that is dead, overdue or too large."""
