@@ -299,6 +299,17 @@ def test_branches_that_are_written_with_where():
         assert (endings["push < -0.5"] | endings["steps >= 3"])[push < -0.5].all()
 
 
+class Survives(Carts):
+    def rewards(self):
+        fell = torch.where(self.push < -0.5, 1.0, 0.0)
+        alive_bonus = 10
+        return (1 - fell) * alive_bonus - 0.1 * self.x**2
+
+
+def test_one_less_a_flag_is_a_condition():
+    assert [term.weight for term in run(Survives())[0].terms()] == [10, -0.1]
+
+
 class Prepared(Table):
     """The table is filtered and scaled once, and a term that it lacks is never paid."""
 

@@ -53,6 +53,11 @@ class Library:
             first, second = memory.entries(left), memory.entries(right)
             if first is not None and second is not None:
                 return box("list", dict(enumerate([*first.values(), *second.values()])), spot)
+        is_from_one = (
+            op == "sub" and left.op == "known" and type(left.value) in (int, float) and left.value == 1
+        )
+        if memory.has_rows and is_from_one and tensors.is_flag(right):
+            return Sym("test", (right,), spot, "logical_not")
         if op == "add" and isinstance(fixed(left), str) and isinstance(fixed(right), str):
             return literal(fixed(left) + fixed(right), spot)
         return Sym(op, (left, right), spot)
@@ -103,6 +108,8 @@ class Library:
         entries = memory.entries(first) if memory.kind(first) else None
         if entries is None or (memory.has_rows and is_in(*_CASTS, *_ARRAYS) and settle(first).op != "box"):
             is_cast = is_in(*_CASTS, *_ARRAYS) or (is_in(int) and settle(first).op == "test")
+            if is_cast and memory.has_rows and first.op == "known":
+                return first
             return Sym("same", (first,), spot) if is_cast else None
         return self._of_container(is_in, first, entries, args[1:], named, spot)
 

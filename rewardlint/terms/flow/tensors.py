@@ -66,6 +66,14 @@ def mask(condition: Sym, side: Side) -> Sym:
     return Sym("mask", (Sym("test", (condition,), condition.spot),), key=side)
 
 
+def is_flag(sym: Sym) -> bool:
+    """Whether it is 0 or 1 in every row, so that `1 - it` is a condition and no sum."""
+    sym = settle(sym)
+    if sym.op == "same" or (sym.name == "where" and sym.op in ("add", "mul")):
+        return all(map(is_flag, sym.args if sym.op == "same" else sym.key[1:]))
+    return sym.op == "test" or (type(fixed(sym)) in (int, float) and fixed(sym) in (0, 1))
+
+
 def is_every_row(index: ast.expr) -> bool:
     """Whether an index is `:`, `...` or `:, None`."""
     match index:
