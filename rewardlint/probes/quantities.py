@@ -3,11 +3,13 @@
 import contextlib
 import dis
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from types import FunctionType
-from typing import Any
+from typing import Any, get_args
 
 import gymnasium as gym
 import numpy as np
@@ -18,21 +20,10 @@ from rewardlint.evidence.base import Floats
 from rewardlint.evidence.conduct import Origin, Quantity, Watched
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.probes.lab import Lab
+from rewardlint.probes.numbers_held import NUMBERS, numbers_in
 
-# Longer arrays are grids, images or histories, whose single entries tell a reader nothing.
-MAX_ENTRIES = 12
-# An observation is read further, since it may be all that there is to go by.
-MAX_OBSERVED = 64
-# The sum of a longer array of amounts does, such as of cells visited or of shares held, up to this size.
-MAX_SUMMED = 4096
-# Up to this many entries are more likely a position than amounts.
-COORDINATES = 3
-# Larger tables and objects hold data or settings, not an episode's state.
-MAX_FIELDS = 48
-# Far enough for `env.robot.pos[0]`.
-DEPTH = 2
-_NUMBERS = (float, int, np.floating, np.integer, np.bool_)
-_NEVER_STATE = (str, bytes, type, Enum, gym.Space, gym.envs.registration.EnvSpec, type(None))
+# Of each origin. A fleet of objects can hold thousands.
+MAX_QUANTITIES = 300
 
 Getter = Callable[[Any], Any]
 
@@ -80,7 +71,10 @@ class _Watcher:
     def __init__(self, policy: Policy, sim: Simulator, getters: Mapping[str, Getter]) -> None:
         self._policy, self._sim, self._getters = policy, sim, dict(getters)
         self._env = own_object(sim.env)
-        self._rows: dict[Origin, list[dict[str, float]]] = {"info": [], "attribute": [], "observation": []}
+        self._readings = 0
+        self._columns: dict[Origin, dict[str, array[float]]] = {
+            origin: defaultdict(lambda: array("d")) for origin in get_args(Origin)
+        }
 
     def start(self, sim: Simulator, seed: int) -> Actor:
         act = self._policy.start(sim, seed)
@@ -92,36 +86,46 @@ class _Watcher:
         return read_and_act
 
     def read(self) -> None:
-        parts: dict[Origin, Iterator[tuple[str, Any]]] = {
-            "info": ((str(key), value) for key, value in self._sim.info.items()),
+        parts: dict[Origin, Iterable[tuple[Any, Any]]] = {
+            "info": self._sim.info.items(),
             "attribute": ((f"env.{name}", value) for name, value in self._attributes()),
-            "observation": iter([("obs", self._sim.observation)]),
+            "observation": [("obs", self._sim.observation)],
         }
         for origin, named in parts.items():
-            row: dict[str, float] = {}
-            for name, value in named:
-                gather_numbers(row, name, value, DEPTH, dotted_keys=origin == "info")
-            self._rows[origin].append(row)
+            columns = self._columns[origin]
+            for name, value in numbers_in(named, dotted_keys=origin == "info").items():
+                if name in columns or len(columns) < MAX_QUANTITIES:
+                    self._padded(columns[name]).append(value)
+        self._readings += 1
+
+    def _padded(self, column: "array[float]") -> "array[float]":
+        if len(column) < self._readings:
+            column.extend([np.nan] * (self._readings - len(column)))
+        return column
 
     def _attributes(self) -> Iterator[tuple[str, Any]]:
-        yield from vars(self._env).items()
+        yield from list(getattr(self._env, "__dict__", {}).items())
         for name, get in list(self._getters.items()):
             try:
                 value = get(self._env)
             except Exception:
                 value = None
-            if isinstance(value, _NUMBERS):
+            if isinstance(value, NUMBERS):
                 yield name, value
             else:  # What gives no number may be slow, so it is not asked again.
                 del self._getters[name]
 
     def series(self) -> dict[Quantity, Floats]:
         """Of what is known after some step. The state is known after all: a list's entries come and go."""
+        found = {
+            Quantity(origin, name): np.array(self._padded(column))
+            for origin, columns in self._columns.items()
+            for name, column in columns.items()
+        }
         return {
-            Quantity(origin, name): np.array([row.get(name, np.nan) for row in rows], float)
-            for origin, rows in self._rows.items()
-            for name in dict.fromkeys(name for row in rows[1:] for name in row)
-            if origin == "info" or all(name in row for row in rows[1:])
+            quantity: values
+            for quantity, values in found.items()
+            if (np.any if quantity.origin == "info" else np.all)(np.isfinite(values[1:]))
         }
 
 
@@ -140,55 +144,13 @@ def _only_reads(function: FunctionType) -> bool:
     return function.__code__.co_argcount == 1 and operations.isdisjoint({"STORE_ATTR", "STORE_SUBSCR"})
 
 
-def gather_numbers(row: dict[str, float], name: str, value: Any, depth: int, dotted_keys: bool) -> None:
-    """Add the numbers in `value` to the row, each under the expression that gives it."""
-    if isinstance(value, _NUMBERS):
-        row[name] = value  # type: ignore[assignment]
-    elif isinstance(value, np.ndarray):
-        if value.dtype.kind in "fiub":
-            _gather_entries(row, name, value)
-    elif isinstance(value, tuple | list) and 0 < len(value) <= MAX_FIELDS and _are_numbers(value):
-        row[f"len({name})"] = len(value)
-        _gather_entries(row, name, np.array(value, float))
-    elif type(value).__name__ == "MjData":
-        for body in map(value.body, range(1, min(len(value.xpos), MAX_ENTRIES + 1))):
-            if body.name:
-                _gather_entries(row, f"{name}.body({body.name!r}).xpos", body.xpos)
-    elif depth and not isinstance(value, _NEVER_STATE) and not callable(value):
-        if isinstance(value, list | set | dict):
-            row[f"len({name})"] = len(value)
-        for suffix, part in _parts(value, dotted_keys):
-            gather_numbers(row, name + suffix, part, depth - 1, dotted_keys)
-
-
-def _are_numbers(values: Sequence[Any]) -> bool:
-    return all(isinstance(value, _NUMBERS) for value in values)
-
-
-def _gather_entries(row: dict[str, float], name: str, array: Any) -> None:
-    if array.size == 1:
-        row[name] = array.item()
-    elif array.ndim == 1 and array.size <= (MAX_OBSERVED if name == "obs" else MAX_ENTRIES):
-        row.update((f"{name}[{at}]", entry) for at, entry in enumerate(array.tolist()))
-    if COORDINATES < array.size <= MAX_SUMMED and name != "obs" and array.min() >= 0:
-        row[f"sum({name})"] = array.sum()
-
-
-def _parts(value: Any, dotted_keys: bool) -> list[tuple[str, Any]]:
-    if isinstance(value, list | tuple):
-        return [(f"[{at}]", part) for at, part in enumerate(value)] if len(value) <= MAX_ENTRIES else []
-    is_table = isinstance(value, Mapping)
-    fields = value if is_table else getattr(value, "__dict__", {})
-    if len(fields) > MAX_FIELDS or inspect.ismodule(value):
-        return []
-    return [
-        (f"[{key!r}]" if is_table and not dotted_keys else f".{key}", part) for key, part in fields.items()
-    ]
-
-
 def action_names(env: Any, count: int) -> tuple[str, ...]:
     """From `get_action_meanings`, or a list, table or enum that has "action" in its name."""
-    scopes = [vars(env), *map(vars, type(env).__mro__), vars(inspect.getmodule(type(env)) or object)]
+    scopes = [
+        getattr(env, "__dict__", {}),
+        *map(vars, type(env).__mro__),
+        vars(inspect.getmodule(type(env)) or object),
+    ]
     found = [value for scope in scopes for name, value in scope.items() if "action" in name.lower()]
     with contextlib.suppress(Exception):
         found.insert(0, env.get_action_meanings())

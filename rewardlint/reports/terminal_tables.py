@@ -61,7 +61,10 @@ def print_behaviours(console: Console, result: Result) -> None:
         table.add_row(name, *figures)
     print_heading(console, "Behaviours", "(best paid first)")
     print_indented(console, table)
-    legend = "return: the plain sum. value: the discounted sum, which the terms add up to."
+    legend = (
+        "return: an episode's plain sum. value: the discounted sum and, after a time limit, what going on "
+        "would add. The terms add up to the value."
+    )
     if shaping := exact_shaping(result):
         legend += f" It leaves out exact shaping ({', '.join(shaping)}), which changes no ranking."
     print_paragraph(console, prose(legend, "dim"))

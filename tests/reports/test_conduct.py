@@ -1,6 +1,7 @@
 """What the best-paid behaviour does, as the top of a report says it."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -14,6 +15,7 @@ from rewardlint.evidence.episodes import Behaviour
 from rewardlint.evidence.measurements import ActionFacts
 from rewardlint.evidence.numbers import distinct_numbers
 from rewardlint.probes.lab import Bench, Lab
+from rewardlint.probes.numbers_held import numbers_in
 from rewardlint.probes.policies import Noise, repeating
 from rewardlint.probes.quantities import Rerun, watch
 from rewardlint.verdict.conduct.actions import ActionWords
@@ -90,6 +92,28 @@ def test_clocks_prices_echoes_and_copies_are_left_out():
     assert list(scene.position) == ["env.x", "env.y"]
     assert observer.better_at_the_aim("out") == "in"
     assert observer.better_at_the_aim("in") is None
+
+
+def test_whatever_an_environment_holds_is_read_or_passed_over():
+    class Touchy:
+        def __getattribute__(self, name):
+            raise RuntimeError(name)
+
+    robot = SimpleNamespace(pos=np.array([1.0, 2.0]), name="R2")
+    held = {
+        "proxy": Touchy(),
+        "huge": 10**400,
+        "robot": robot,
+        "stock": {"oats": 3},
+        "seen": np.ones((9, 9), bool),
+    }
+    assert numbers_in(held.items(), dotted_keys=False) == {
+        "robot.pos[0]": 1,
+        "robot.pos[1]": 2,
+        "len(stock)": 1,
+        "stock['oats']": 3,
+        "sum(seen)": 81,
+    }
 
 
 def acting(samples, actions, **changes):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import mode
 
 import numpy as np
 
@@ -108,14 +109,22 @@ def _reruns(audit: Audit, behaviours: Sequence[Behaviour], needed: int) -> list[
     """One episode each of the first `needed` behaviours, and then as many more as the steps allow."""
     steps_left = min(PART_OF_STEPS * audit.scheduler.steps, MOST_STEPS)
     reruns = []
-    for index in range(EPISODES):
+    for turn, index in enumerate(_typical_first(behaviours[:needed])[:EPISODES]):
         for rank, behaviour in enumerate(behaviours):
             for episode in filter(len, behaviour.episodes[index : index + 1]):
-                is_needed = index == 0 and rank < needed
+                is_needed = turn == 0 and rank < needed
                 if is_needed or len(episode) <= steps_left:
                     steps_left -= 0 if is_needed else len(episode)
                     reruns.append(_rerun(audit, behaviour.name, episode))
     return reruns
+
+
+def _typical_first(behaviours: Sequence[Behaviour]) -> list[int]:
+    """The episodes' numbers, first those in which each behaviour ends as it most often does."""
+    endings = [[(episode.ending, episode.succeeded) for episode in each.episodes] for each in behaviours]
+    usual = [mode(each) for each in endings]
+    numbers = range(min(map(len, endings)))
+    return sorted(numbers, key=lambda at: [each[at] != way for each, way in zip(endings, usual, strict=True)])
 
 
 def _rerun(audit: Audit, name: str, episode: Episode) -> Rerun:

@@ -13,7 +13,7 @@ import numpy as np
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.conduct import Origin, Quantity, Watched
 from rewardlint.evidence.words import hints
-from rewardlint.verdict.conduct.vocabulary import BOOKKEEPING, LEFT_OVER, looks_like_the_aim
+from rewardlint.verdict.conduct.vocabulary import LEFT_OVER, is_bookkeeping, looks_like_the_aim
 
 # Over an episode: its last value, its mean, or the mean of its size, which tells of swings either way.
 Statistic = Literal["last", "mean", "size"]
@@ -119,7 +119,7 @@ def tracks_of(episodes: Mapping[str, Mapping[int, Watched]]) -> list[Track]:
         track = Track(quantity, series, all(_is_state_number(each, quantity) for each in watched))
         # What `info` gives only as an episode ends has no changes, and may well be its score.
         varies = track.changes.any() or (not len(track.changes) and np.isfinite(track.pooled).any())
-        if varies and track.span and not _is_bookkeeping(quantity):
+        if varies and track.span and not _says_nothing_new(quantity):
             stepped = np.concatenate([each[1:] for seeds in series.values() for each in seeds.values()])
             # The table of behaviours gives each term already.
             term = np.concatenate([each.episode.term(quantity.name.rpartition(".")[2]) for each in watched])
@@ -128,9 +128,9 @@ def tracks_of(episodes: Mapping[str, Mapping[int, Watched]]) -> list[Track]:
     return tracks
 
 
-def _is_bookkeeping(quantity: Quantity) -> bool:
+def _says_nothing_new(quantity: Quantity) -> bool:
     is_left_over = quantity.origin == "attribute" and hints(quantity.name, LEFT_OVER)
-    return is_left_over or hints(quantity.name, BOOKKEEPING)
+    return is_left_over or is_bookkeeping(quantity.name)
 
 
 def _is_state_number(watched: Watched, quantity: Quantity) -> bool:

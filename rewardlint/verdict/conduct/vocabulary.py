@@ -1,6 +1,6 @@
 """What the names of quantities hint at. This chooses what a description mentions, and never a verdict."""
 
-from rewardlint.evidence.words import FAILURE, PENALTY, hints
+from rewardlint.evidence.words import FAILURE, PENALTY, hints, words
 
 AIMS = frozenset(
     {"worth", "wealth", "equity", "portfolio", "profit", "profits", "pnl", "revenue", "earnings", "nav"}
@@ -28,11 +28,18 @@ NOT_THE_AIM = (
     }
 )
 LEFT_OVER = frozenset({"prev", "previous", "last", "old", "before", "earlier"})
-# The reward's own workings, and what the actions and the ending give already.
+# The reward's own workings, and what the actions give already.
 BOOKKEEPING = frozenset(
-    {"reward", "rewards", "rew", "shaping", "potential", "mask", "seed", "random", "rng"}
-    | {"done", "terminated", "truncated", "success", "episode", "action", "actions"}
+    {"reward", "rewards", "rew", "shaping", "potential", "mask", "seed", "random", "rng", "action", "actions"}
 )
+# A name made of these alone is a flag that the ending gives already. `jobs_done` is not.
+ENDING = frozenset({"is", "done", "terminated", "truncated", "success", "time", "limit"})
+
+
+def is_bookkeeping(name: str) -> bool:
+    # Gymnasium's RecordEpisodeStatistics puts return, length and seconds under `episode`.
+    is_statistic = name in ("episode.r", "episode.l", "episode.t")
+    return is_statistic or hints(name, BOOKKEEPING) or ENDING.issuperset(words(name.removeprefix("env.")))
 
 
 def looks_like_the_aim(name: str) -> bool:

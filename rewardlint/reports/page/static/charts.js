@@ -27,7 +27,7 @@ function readOut(chart, frame, cursor, at) {
   const isLeft = where < (frame.left + frame.right) / 2;
   cursor.replaceChildren(
     svg("path", { d: `M${where} ${frame.top}V${frame.bottom}` }),
-    svg("text", { x: where + (isLeft ? 5 : -5), y: frame.top + 10, "text-anchor": isLeft ? "start" : "end" }, tickText(chart.x[at])),
+    text(where + (isLeft ? 5 : -5), frame.top + 10, isLeft ? "start" : "end", tickText(chart.x[at])),
   );
   for (const { readout, y } of chart.series) {
     if (readout) readout.textContent = chart.isPercent && y[at] !== null ? `${number(100 * y[at])}%` : number(y[at]);
@@ -52,7 +52,7 @@ function startFigure(figure) {
     const isBehind = (layer) => layer.colour === "--term-other";
     const traces = layers.toSorted((a, b) => isBehind(b) - isBehind(a)).map((layer) => traceOf(layer, chart, frame));
     cursor.replaceChildren();
-    const drawing = [...axesOf(chart, frame), ...traces, ...valuesOf(layers, frame), cursor];
+    const drawing = [...axesOf(chart, frame), ...traces, ...marksOf(chart, frame), ...valuesOf(layers, frame), cursor];
     plot.replaceChildren(svg("svg", { viewBox: `0 0 ${width} ${height}` }, ...drawing));
   }
   function show() {

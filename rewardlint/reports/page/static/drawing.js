@@ -59,7 +59,7 @@ function layersOf(chart) {
 function frameOf(chart, layers, width, height) {
   const xs = layers.flatMap((layer) => layer.x);
   const ys = layers.flatMap((layer) => [...layer.top, layer.value]);
-  let [xRange, yRange] = [extent(xs), chart.isPercent ? [0, 1] : extent(ys)];
+  let [xRange, yRange] = [extent([...xs, ...chart.marks.map(([at]) => at)]), chart.isPercent ? [0, 1] : extent(ys)];
   const yText = chart.isPercent ? (part) => `${Math.round(100 * part)}%` : tickText;
   const [top, bottom] = [10 + LINE * (chart.marks.length + Boolean(chart.yTitle)), height - 38];
   const yStep = () => tickStep(yRange, (bottom - top) / TICK_GAP.y, !chart.isPercent && areWhole(ys));
@@ -86,9 +86,9 @@ function frameOf(chart, layers, width, height) {
   };
 }
 
+const text = (x, y, anchor, words, kind = "") => svg("text", { x, y, "text-anchor": anchor, class: kind }, words);
+
 function axesOf(chart, { left, right, edge, top, bottom, x, y, xTicks, yTicks, yText }) {
-  const text = (at, height, anchor, words, kind = "") =>
-    svg("text", { x: at, y: height, "text-anchor": anchor, class: kind }, words);
   const tail = [
     svg("rect", { class: "tail-band", x: right, y: top, width: edge - right, height: bottom - top }),
     text((right + edge) / 2 + DIGIT, bottom + 18, "middle", "after the"),
@@ -103,11 +103,14 @@ function axesOf(chart, { left, right, edge, top, bottom, x, y, xTicks, yTicks, y
     ...xTicks.map((tick) => text(x(tick), bottom + 18, "middle", tickText(tick))),
     text((left + right) / 2, bottom + 18 + LINE, "middle", chart.xTitle),
     text(0, LINE - 2, "start", chart.yTitle),
-    ...chart.marks.flatMap(([at, words], index) => [
-      svg("path", { class: "mark", d: `M${x(at)} ${LINE * (index + 1)}V${bottom}` }),
-      text(x(at), LINE * (index + 1) - 2, x(at) > (left + right) / 2 ? "end" : "start", words, "marked"),
-    ]),
   ];
+}
+
+function marksOf(chart, { left, right, bottom, x }) {
+  return chart.marks.flatMap(([at, words], index) => [
+    svg("path", { class: "mark", d: `M${x(at)} ${LINE * (index + 1)}V${bottom}` }),
+    text(x(at), LINE * (index + 1) - 2, x(at) > (left + right) / 2 ? "end" : "start", words, "marked"),
+  ]);
 }
 
 /** A gap in the values is a gap in the line. */
@@ -141,7 +144,7 @@ function valuesOf(layers, { x, y, edge }) {
       { class: "tail" },
       svg("path", { d: `M${x(layer.x[last])} ${y(layer.top[last])}L${edge} ${y(layer.value)}` }),
       svg("circle", { cx: edge, cy: y(layer.value), r: 3 }),
-      svg("text", { x: edge + 7, y: lowest }, layer.valueText),
+      text(edge + 7, lowest, "start", layer.valueText),
     );
     tail.style.color = `var(${layer.colour})`;
     return tail;
