@@ -36,9 +36,10 @@ def review_logs(
     columns: Columns = Columns(),  # noqa: B008 (frozen)
     thresholds: Thresholds = Thresholds(),  # noqa: B008 (frozen)
     roles: Mapping[str, Role] | None = None,
+    encoding: str = "utf-8-sig",
 ) -> Result:
     """Audit files, run folders and DataFrames together. `roles` overrides what terms are taken to be for."""
-    logs = read_logs(sources, columns, sounds_like_a_term)
+    logs = read_logs(sources, columns, sounds_like_a_term, encoding)
     studies = [Study(log, assign_roles(log, roles or {}), thresholds) for log in logs.runs]
     terms = _terms(studies)
     if unknown := sorted(set(roles or {}) - {term.name for term in terms}):
@@ -56,6 +57,7 @@ def review_logs(
     return Result(
         target=", ".join(str(each) if isinstance(each, str | Path) else "DataFrame" for each in sources),
         kind="review",
+        problems=logs.problems,
         undecided=None if failed else _undecided(doubts, len(studies)),
         reading=_reading(shown, len(studies)),
         goal=_goal(shown),

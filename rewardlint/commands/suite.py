@@ -66,7 +66,7 @@ def review_sources(sources: Sequence[Any], settings: Settings) -> Result:
         success=settings.success,
         length=settings.length,
     )
-    result = review_logs(sources, columns, settings.thresholds, settings.roles)
+    result = review_logs(sources, columns, settings.thresholds, settings.roles, settings.encoding)
     on_disk = all(isinstance(source, str | Path) for source in sources)
     command = command_line("review", list(map(str, sources)), settings) if on_disk else ""
     return result.model_copy(update={"command": command, "seconds": _since(started)})

@@ -98,6 +98,8 @@ class TrainingLog:
     invalid: Mapping[str, Invalid] = field(default_factory=dict)
     # By term: the factor between the logged values and the contributions, where it is not 1.
     weights: Mapping[str, float] = field(default_factory=dict)
+    # Terms that are constant or move together, so that the total does not show their weights.
+    tangled: tuple[str, ...] = ()
     # By term: percentiles 5, 50 and 95 of a row's absolute value, where it is not zero.
     scales: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
     correlations: Mapping[str, Mapping[str, float | None]] = field(default_factory=dict)

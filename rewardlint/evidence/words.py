@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 PENALTY = frozenset({"cost", "costs", "penalty", "penalties", "pen", "punish", "punishment", "fine"})
+REWARD = frozenset({"reward", "rewards", "rew", "rwd"})
 FAILURE = frozenset(
     {"crash", "crashed", "fall", "fallen", "fell", "death", "dead", "died", "fail", "failed", "failure"}
     | {"collision", "collided", "bankrupt", "ruin", "toppled", "lava", "pit", "hole", "termination"}

@@ -69,6 +69,36 @@ def exact_weights(values: Floats, total: Floats, preferred: Sequence[int]) -> Fl
     return weights
 
 
+def tangled(values: Floats, weights: Floats, preferred: Sequence[int]) -> list[int]:
+    """Columns whose fitted weight is arbitrary: they are constant, or move with other terms.
+
+    The `preferred` columns that the fit dropped in favour of them are among them.
+    """
+    rows = values[np.isfinite(values).all(axis=1)]
+
+    def follows(column: int, others: Sequence[int]) -> bool:
+        basis = np.column_stack([np.ones(len(rows)), *(rows[:, each] for each in others if each != column)])
+        basis /= np.maximum(np.linalg.norm(basis, axis=0), np.finfo(float).tiny)
+        left = rows[:, column] - basis @ np.linalg.lstsq(basis, rows[:, column], rcond=ROUNDING)[0]
+        return bool(rows[:, column].any() and np.linalg.norm(left) <= FITS * np.linalg.norm(rows[:, column]))
+
+    rivals = sorted({*preferred, *np.flatnonzero(weights).tolist()})
+    fitted = [each for each in rivals if abs(weights[each]) not in (0, 1) and follows(each, rivals)]
+    return sorted(
+        fitted + [each for each in preferred if fitted and not weights[each] and follows(each, fitted)]
+    )
+
+
+def plain_sums(values: Floats) -> dict[int, Floats]:
+    """By column that is the sum or difference of two or more others: every column's sign in that sum."""
+    found = {}
+    for column in range(values.shape[1]):
+        weights = exact_weights(np.delete(values, column, axis=1), values[:, column], ())
+        if weights is not None and np.isin(weights, (-1, 0, 1)).all() and np.count_nonzero(weights) > 1:
+            found[column] = np.insert(weights, column, 0)
+    return {column: signs for column, signs in found.items() if np.nanstd(values[:, column]) > 0}
+
+
 def is_clipped_or_normalised(values: Floats, total: Floats) -> bool:
     """Between its extremes, the total is the sum or a rescaling of it. A mere offset is a missing term."""
     rows = _complete(values, total)

@@ -1,14 +1,15 @@
 """Merge a run's slots into a few hundred even bins: the evidence that rules and charts use."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rewardlint.evidence.base import Bools, Floats, Ints
+from rewardlint.evidence.base import Floats, Ints
+from rewardlint.evidence.numbers import counted
 from rewardlint.evidence.training import Invalid, Series, TrainingLog
 from rewardlint.logs import vocabulary
-from rewardlint.logs.reduce import Plan, Slots
+from rewardlint.logs.fields import Fields
+from rewardlint.logs.plan import Plan
 
 BINS = 240
 # Terms in other units are brought to the total's if one factor does that to within this part.
@@ -16,16 +17,11 @@ ONE_FACTOR = 0.25
 SCALE_QUANTILES = (0.05, 0.5, 0.95)
 
 
-def pool(parts: Sequence[Slots]) -> Slots:
-    return {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
-
-
-def select(slots: Slots, keep: Bools) -> Slots:
-    order = np.lexsort([slots["records"][keep], slots["position"][keep]])
-    return {field: values[keep][order] for field, values in slots.items()}
-
-
-def to_log(name: str, plan: Plan, slots: Slots) -> TrainingLog:
+def to_log(name: str, plan: Plan, slots: Fields) -> TrainingLog:
+    if plan.counts_steps or plan.order.counter is None:
+        # So far, each parallel environment was counted on its own.
+        tally = "length_sum" if plan.table.is_monitor else "rows"
+        slots = slots | {"position": slots[tally].cumsum()}
     bins = _bin_numbers(slots["position"])
     header, layout, ledger = plan.table.header, plan.layout, plan.ledger
 
@@ -39,10 +35,9 @@ def to_log(name: str, plan: Plan, slots: Slots) -> TrainingLog:
     checked = measures | ({} if ledger.total is None else {header[ledger.total]: "total"})
     # In a file of several runs, a term that one of them never logs is not that run's.
     measures = {term: each for term, each in measures.items() if slots[f"{each}_count"].any()}
-    shares = {
-        vocabulary.leaf(vocabulary.plain(header[at])): f"share{n}" for n, at in enumerate(layout.end_shares)
-    }
+    shares = {vocabulary.leaf(plan.table.names[at]): f"share{n}" for n, at in enumerate(layout.end_shares)}
     endings = _endings(slots, bins) or _normalised({cause: series(each) for cause, each in shares.items()})
+    cut = int(np.sum(slots.get("cut", 0)))
     log = TrainingLog(
         name=name,
         grain=layout.grain,
@@ -56,12 +51,14 @@ def to_log(name: str, plan: Plan, slots: Slots) -> TrainingLog:
         endings=endings,
         residual=if_logged("residual"),
         must_add_up=not (ledger.rescaled or ledger.reshaped),
-        is_training="behaviour" not in (vocabulary.plain(header[column]) for column in layout.run),
+        is_training="behaviour" not in (plan.table.names[column] for column in layout.run),
         invalid={term: found for term, each in checked.items() if (found := _invalid(slots, each))},
-        weights=ledger.weights,
+        weights={term: weight for term, weight in ledger.weights.items() if term not in ledger.tangled},
+        tangled=ledger.tangled,
         scales={term: scale for term, each in measures.items() if (scale := _scale(slots, each))},
         correlations=_correlations(slots, measures),
         rows=int(slots["rows"].sum()),
+        remarks=(f"Left out of {name}: {counted(cut, 'unfinished episode')} at its end.",) * (cut > 0),
     )
     return _with_residual(_in_units_of_total(log) if ledger.rescaled else log)
 
@@ -74,8 +71,8 @@ def _bin_numbers(positions: Floats) -> Ints:
     return np.unique(even, return_inverse=True)[1]
 
 
-def _series(slots: Slots, measure: str, bins: Ints) -> Series:
-    """Slots are in order of position, so each bin is one stretch of them."""
+def _series(slots: Fields, measure: str, bins: Ints) -> Series:
+    """Fields are in order of position, so each bin is one stretch of them."""
     starts = np.flatnonzero(np.diff(bins, prepend=-1))
     counts = np.bincount(bins, slots[f"{measure}_count"]).astype(float)
 
@@ -100,9 +97,11 @@ def _as_rate(success: Series | None) -> Series | None:
     return success.scaled(1 / max(top, 100)) if success and top > 1 else success
 
 
-def _endings(slots: Slots, bins: Ints) -> dict[str, Series]:
-    causes = sorted(set(slots["cause"]) - {""})
-    counts = {cause: np.bincount(bins, slots["records"] * (slots["cause"] == cause)) for cause in causes}
+def _endings(slots: Fields, bins: Ints) -> dict[str, Series]:
+    causes = {
+        field[len("ending:") : -len("_sum")]: field for field in sorted(slots) if field.startswith("ending:")
+    }
+    counts = {cause: np.bincount(bins, slots[field]) for cause, field in causes.items()}
     # Where only some endings have a flag, the finished episodes without one still count.
     finished = np.bincount(bins, slots.get("length_count", slots["records"]))
     whole = np.maximum(finished, sum(counts.values()))
@@ -121,21 +120,21 @@ def _normalised(causes: dict[str, Series]) -> dict[str, Series]:
 
 
 def _goal_endings(endings: dict[str, Series]) -> Series | None:
-    reached = [each for cause, each in endings.items() if vocabulary.GOAL_ENDING.search(cause)]
+    reached = [each for cause, each in endings.items() if vocabulary.is_goal_ending(cause)]
     if not reached:
         return None
     return Series.of_means(np.sum([each.means for each in reached], axis=0), reached[0].counts)
 
 
-def _invalid(slots: Slots, measure: str) -> Invalid | None:
-    counts = slots[f"{measure}_invalid"]
+def _invalid(slots: Fields, measure: str) -> Invalid | None:
+    counts = slots.get(f"{measure}_invalid", 0 * slots["rows"])
     where = slots["position"][counts > 0]
     return Invalid(int(counts.sum()), float(where[0]), float(where[-1])) if len(where) else None
 
 
-def _scale(slots: Slots, measure: str) -> tuple[float, float, float] | None:
+def _scale(slots: Fields, measure: str) -> tuple[float, float, float] | None:
     """From one value a slot, drawn by lot and weighted by the slot's rows."""
-    known = np.isfinite(slots[f"{measure}_paid"])
+    known = slots[f"{measure}_paid"] > 0
     if not known.any():
         return None
     order = np.argsort(slots[f"{measure}_paid"][known])
@@ -144,7 +143,7 @@ def _scale(slots: Slots, measure: str) -> tuple[float, float, float] | None:
     return float(low), float(middle), float(high)
 
 
-def _correlations(slots: Slots, measures: dict[str, str]) -> dict[str, dict[str, float | None]]:
+def _correlations(slots: Fields, measures: dict[str, str]) -> dict[str, dict[str, float | None]]:
     """Between records, from one a slot. A short log has a slot for each record, so there it is exact."""
     if not measures:
         return {}
@@ -174,16 +173,20 @@ def _in_units_of_total(log: TrainingLog) -> TrainingLog:
     factor = float(np.median(ratios)) if len(ratios) else 0.0
     if not factor or np.median(np.abs(ratios - factor)) > ONE_FACTOR * factor:
         return replace(
-            log, remarks=("The terms are in other units than the total, and are shown as logged.",)
+            log,
+            remarks=(*log.remarks, "The terms are in other units than the total, and are shown as logged."),
         )
     factor = float(f"{factor:.3g}")
-    remark = f"This library logs terms in other units than the total. Figures multiply them by {factor:g}."
+    remark = (
+        "This library logs terms in other units than the total. "
+        f"Figures multiply them by {factor:g}, the ratio of the total to their sum."
+    )
     return replace(
         log,
         terms={name: term.scaled(factor) for name, term in log.terms.items()},
         scales={name: (a * factor, b * factor, c * factor) for name, (a, b, c) in log.scales.items()},
         weights=dict.fromkeys(log.terms, factor),
-        remarks=(remark,) if factor != 1 else (),
+        remarks=(*log.remarks, *[remark] * (factor != 1)),
     )
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rewardlint.evidence.errors import RewardlintError
+from rewardlint.evidence.base import Floats
 from rewardlint.evidence.training import Grain
 from rewardlint.logs import vocabulary
 from rewardlint.logs.columns import Columns
 from rewardlint.logs.sample import Sample
-from rewardlint.logs.table import Table
+from rewardlint.logs.table import NotALogError, Table
 
 # More kinds of ending than this are free text.
 MAX_CAUSES = 20
@@ -20,6 +20,10 @@ MIN_RECORDS_A_SEED = 5
 MAX_END_RATE = 0.5
 # The part of its moves that a counter makes upward. Parallel workers report a little out of order.
 MIN_RISING = 0.8
+# A column with a doubtful name, such as `trial`, names episodes and not runs if it has more values than this.
+MAX_DOUBTFUL_RUNS = 24
+# A level of difficulty changes on fewer of the records than this.
+MAX_LEVEL_CHANGES = 0.2
 LISTED_COLUMNS = 40
 
 
@@ -59,7 +63,7 @@ def listing(table: Table) -> str:
     return ", ".join(names) + (f" and {more} more" if more else "")
 
 
-class MissingColumnError(RewardlintError):
+class MissingColumnError(NotALogError):
     def __init__(self, table: Table, option: str, name: str) -> None:
         super().__init__(f'--{option}: {table.name} has no column "{name}". It has {listing(table)}.')
 
@@ -69,7 +73,7 @@ def is_evaluation(name: str) -> bool:
 
 
 def find_layout(table: Table, sample: Sample, columns: Columns) -> Layout:
-    names = [vocabulary.plain(name) for name in table.header]
+    names = table.names
     in_folders = [name for name in names if vocabulary.in_term_folder(name)]
     evaluation = bool(in_folders) and all(map(is_evaluation, in_folders))
     finder = _Finder(table, sample, names, columns, evaluation)
@@ -77,11 +81,14 @@ def find_layout(table: Table, sample: Sample, columns: Columns) -> Layout:
     env = next(finder.named(vocabulary.ENV, text=True), None)
     episode = finder.one("episode", vocabulary.EPISODE, lambda column: "/" not in names[column], text=True)
     run = _run_columns(finder, env, episode)
+    episode = _unnamed_episode(finder, run) if episode is None else episode
     totals = finder.totals()
     step = finder.one(
         "step", vocabulary.STEP, lambda column: _is_counter(finder, column, (*run, env), episode)
     )
-    length = finder.one("length", vocabulary.LENGTH, lambda column: column != step)
+    length = finder.one(
+        "length", vocabulary.LENGTH, lambda column: column != step and _is_length(sample, column)
+    )
     cause = next(
         (each for each in finder.named(vocabulary.CAUSE, text=True) if _is_cause(sample, each)), None
     )
@@ -106,7 +113,9 @@ def find_layout(table: Table, sample: Sample, columns: Columns) -> Layout:
         cause=cause,
         end_flags=flags,
         end_shares=finder.where(lambda name: bool(vocabulary.ENDING_FOLDER.match(name))),
-        curriculum=finder.where(vocabulary.is_curriculum),
+        curriculum=tuple(
+            each for each in finder.where(vocabulary.is_curriculum) if _is_level(finder, each, episode)
+        ),
         evaluation=evaluation,
     )
 
@@ -139,9 +148,10 @@ class _Finder:
         name = getattr(self.columns, option)
         if name is None:
             return None
-        if vocabulary.plain(name) not in self.names:
+        spelled = [vocabulary.plain(each) for each in self.table.header]
+        if vocabulary.plain(name) not in spelled:
             raise MissingColumnError(self.table, option, name)
-        return self.names.index(vocabulary.plain(name))
+        return spelled.index(vocabulary.plain(name))
 
     def one(
         self, option: str, known: Sequence[str], fits: Callable[[int], bool], text: bool = False
@@ -151,8 +161,18 @@ class _Finder:
 
     def totals(self) -> tuple[int, ...]:
         chosen = self.chosen("total")
-        # A total that holds text is still the total: reading it then names the cell at fault.
-        return tuple(self.named(vocabulary.TOTAL, text=True)) if chosen is None else (chosen,)
+        if chosen is not None:
+            return (chosen,)
+        # A total with units in its cells is still the total: reading it then names the cell at fault.
+        found = [
+            each
+            for each in self.named(vocabulary.TOTAL, text=True)
+            if each not in self.sample.text - self.sample.dressed
+        ]
+        alike = self.where(vocabulary.speaks_of_total)
+        return tuple(
+            found or sorted(alike, key=lambda each: is_evaluation(self.names[each]) != self.evaluation)
+        )
 
     def success(self) -> int | None:
         def is_rate(column: int) -> bool:
@@ -168,17 +188,57 @@ class _Finder:
 
 
 def _run_columns(finder: _Finder, env: int | None, episode: int | None) -> tuple[int, ...]:
-    sample = finder.sample
-    records = len(sample) if episode is None else sample.distinct(env, episode)
+    sample, names = finder.sample, finder.names
+    step = next(finder.named(vocabulary.STEP), None)
 
     def names_a_run(column: int) -> bool:
-        if finder.names[column] != "seed":
-            return "/" not in finder.names[column]
-        seeded = records if episode is None else sample.distinct(env, episode, column)
-        by_behaviour = "behaviour" in finder.names
-        return not by_behaviour and seeded >= MIN_RECORDS_A_SEED * sample.distinct(column)
+        name, labels = names[column], sample.distinct(column)
+        if "behaviour" in names:
+            return name in ("target", "behaviour")
+        records = len(sample) if episode is None else sample.distinct(env, episode, column)
+        if "/" in name or (labels > 1 and records < MIN_RECORDS_A_SEED * labels):
+            return False
+        if name in vocabulary.RUN:
+            return True
+        if name in vocabulary.PHASE:
+            return any(map(is_evaluation, set(sample.cells.get(column, ())))) or (
+                column in sample.text and labels == 1
+            )
+        # Runs follow each other in blocks, or else each of them passes through the same steps.
+        in_blocks = np.count_nonzero(np.diff(sample.groups(column))) == labels - 1
+        places = sample.distinct(env, episode, step)
+        side_by_side = (
+            places > 1 and sample.distinct(env, episode, step, column) >= MIN_RISING * labels * places
+        )
+        return (labels <= MAX_DOUBTFUL_RUNS or episode is not None) and bool(in_blocks or side_by_side)
 
-    return tuple(filter(names_a_run, finder.named(vocabulary.RUN, text=True)))
+    known = (*vocabulary.RUN, *vocabulary.MAYBE_RUN, *vocabulary.PHASE)
+    return tuple(filter(names_a_run, finder.named(known, text=True)))
+
+
+def _unnamed_episode(finder: _Finder, run: tuple[int, ...]) -> int | None:
+    """A leading column, such as `trial` or a word of another language, that counts stretches of rows."""
+    for column, name in list(enumerate(finder.names))[:2]:
+        moves = np.diff(finder.sample.numbers[column])
+        counts = np.isin(moves, (0, 1)).all() and MAX_DOUBTFUL_RUNS < moves.sum() < MAX_END_RATE * len(moves)
+        if counts and column not in run and name not in (*vocabulary.STEP, *vocabulary.ENV):
+            return column
+    return None
+
+
+def _is_length(sample: Sample, column: int) -> bool:
+    return bool((sample.known(column) >= 0).all())
+
+
+def _is_level(finder: _Finder, column: int, episode: int | None) -> bool:
+    """`level` and `stage` are also said of tanks and batteries. A curriculum's rises in rare steps."""
+    if vocabulary.words(finder.names[column]) & vocabulary.CURRICULUM_WORDS:
+        return True
+    values = finder.sample.known(column)
+    moves = np.diff(values)
+    records = len(values) if episode is None else finder.sample.distinct(episode)
+    rare = np.count_nonzero(moves) <= MAX_LEVEL_CHANGES * records
+    return bool(rare and moves.sum() >= 0 and not (values % 1).any())
 
 
 def _is_counter(finder: _Finder, column: int, streams: Sequence[int | None], episode: int | None) -> bool:
@@ -189,13 +249,24 @@ def _is_counter(finder: _Finder, column: int, streams: Sequence[int | None], epi
         return False
     if name not in vocabulary.LENGTH and episode is None:
         return True
+    if episode is not None and _ticks(sample, streams, episode, column):
+        return True
     groups = sample.groups(*streams)
-    order = np.lexsort([groups] if episode is None else [sample.numbers[episode], groups])
-    moves = np.diff(values[order])[np.diff(groups[order]) == 0]
-    ups, downs = np.count_nonzero(moves > 0), np.count_nonzero(moves < 0)
-    if name in vocabulary.LENGTH:
-        return bool(ups > MIN_RISING * len(moves))
-    return bool(ups >= downs * MIN_RISING / (1 - MIN_RISING) or ups == np.count_nonzero(moves == 1))
+    for keys in ([groups], [groups] if episode is None else [sample.numbers[episode], groups]):
+        order = np.lexsort(keys)
+        order = order[np.isfinite(values[order])]
+        moves = np.diff(values[order])[np.diff(groups[order]) == 0]
+        ups, downs = np.count_nonzero(moves > 0), np.count_nonzero(moves < 0)
+        if ups > MIN_RISING * (len(moves) if name in vocabulary.LENGTH else ups + downs):
+            return True
+    return False
+
+
+def _ticks(sample: Sample, streams: Sequence[int | None], episode: int, step: int) -> bool:
+    """Within an episode, the column takes one value after another."""
+    pairs = np.unique(np.column_stack([sample.groups(*streams, episode), sample.numbers[step]]), axis=0)
+    episodes, steps = np.diff(pairs, axis=0).T
+    return bool(np.count_nonzero((episodes == 0) & (steps == 1)) >= MAX_END_RATE * len(pairs))
 
 
 def _is_cause(sample: Sample, column: int) -> bool:
@@ -204,7 +275,7 @@ def _is_cause(sample: Sample, column: int) -> bool:
 
 
 def _is_summary(names: list[str], totals: tuple[int, ...]) -> bool:
-    if any(vocabulary.RESCALED_TERM.match(name) for name in names):
+    if any(vocabulary.RESCALED_TERM.match(name) or vocabulary.MEAN_TERM.match(name) for name in names):
         return True
     return bool(totals) and not vocabulary.words(names[totals[0]]).isdisjoint(("mean", "avg", "average"))
 
@@ -218,18 +289,29 @@ def _grain(
     cause: int | None,
     flags: tuple[int, ...],
 ) -> Grain:
+    seldom_ends = 0 < sample.ends(flags, cause).mean() < MAX_END_RATE
     if episode is not None:
-        repeats = sample.distinct(*streams, episode) < len(sample) * MAX_END_RATE
-        ticks = step is not None and np.median(np.diff(sample.numbers[step])) == 1 if repeats else False
-        return "step" if repeats and (length is None or ticks) else "episode"
+        if sample.distinct(*streams, episode) > len(sample) * MAX_END_RATE:
+            return "episode"
+        if step is not None and _ticks(sample, streams, episode, step):
+            return "step"
+        # Runs that follow each other repeat their episodes' numbers too, but not row after row.
+        numbers = sample.codes[episode][np.argsort(sample.groups(*streams), kind="stable")]
+        lasts = (
+            np.mean(numbers[1:] == numbers[:-1]) >= MAX_END_RATE
+            and sample.ends(flags, cause).mean() < MAX_END_RATE
+        )
+        return "step" if length is None and (lasts or seldom_ends) else "episode"
     if length is not None:
         return "episode"
-    ends = [sample.numbers[flag] == 1 for flag in flags] + (
-        [] if cause is None else [sample.codes[cause] > 0]
-    )
-    if ends and 0 < np.any(ends, axis=0).mean() < MAX_END_RATE:
+    if seldom_ends:
         return "step"
     return "row" if step is None or _runs_on(sample, streams, None, step) else "step"
+
+
+def _counts_by_one(values: Floats) -> bool:
+    """Episodes' steps take every value from the first on, and environments may write them in any order."""
+    return bool(np.median(np.diff(np.unique(values), prepend=np.nanmin(values) - 1)) == 1)
 
 
 def _runs_on(sample: Sample, streams: Sequence[int | None], episode: int | None, step: int) -> bool:
@@ -237,6 +319,6 @@ def _runs_on(sample: Sample, streams: Sequence[int | None], episode: int | None,
     values = sample.numbers[step]
     if episode is None:
         restarts = np.count_nonzero(values == np.nanmin(values, initial=np.inf)) / sample.distinct(*streams)
-        return bool(restarts < MIN_RECORDS_A_SEED or np.median(np.diff(values)) != 1)
+        return bool(restarts < MIN_RECORDS_A_SEED or not _counts_by_one(values))
     starts = values[np.unique(sample.groups(*streams, episode), return_index=True)[1]]
     return bool(np.mean(starts == starts.min()) <= 0.5 and len(starts) > sample.distinct(*streams))

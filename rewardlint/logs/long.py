@@ -1,31 +1,34 @@
-"""Tables with a row for each value, and W&B exports, turned into tables with a column for each term."""
+"""Tables with a row for each value, and exports of charts, turned into tables with a column for each term."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from uuid import uuid4
+from pathlib import Path
 
 from rewardlint.logs import vocabulary
 from rewardlint.logs.columns import Columns
 from rewardlint.logs.sample import HEAD_ROWS
-from rewardlint.logs.table import MAX_COLUMNS, Engine, Table, check_width, literal, reading
+from rewardlint.logs.table import MAX_COLUMNS, Engine, Table, check_width, literal
 
 TERM_LABELS = ("term", "term_name", "reward_term", "component", "reward_component", "reward_name")
 LABELS = (*TERM_LABELS, "tag", "metric", "name", "key", "variable")
 VALUES = ("value", "term_value", "val", "contribution", "amount", "reward")
 WANDB_COLUMN = re.compile(r"(?P<run>.+) - (?P<metric>.+)")
+# What TensorBoard's "download" button saves: one tag, which only the file's name tells.
+DOWNLOAD_HEADER = ["wall_time", "step", "value"]
+DOWNLOAD_NAME = re.compile(r"(run[-_](?P<run>.+)[-_]tag[-_])?(?P<metric>.+)")
 
 
 def spread(engine: Engine, name: str, points: str, keys: Sequence[str], labels: Sequence[str]) -> str:
-    """Pivot `label` and `value`. The result has the keys, then a column a label."""
-    cells = [*keys, *(f"arg_max(value, place) FILTER (label = {label})" for label in labels)]
-    return _store(engine, name, cells, f"SELECT *, row_number() OVER () AS place FROM ({points})", keys)
+    """Pivot `label` and `value`. The result has the last key, then a column a label, in order of the keys."""
+    cells = [keys[-1], *(f"avg(value) FILTER (label = {label})" for label in labels)]
+    return _store(engine, name, cells, points, keys, ", ".join(keys))
 
 
 def widen(engine: Engine, table: Table, columns: Columns) -> Table:
     """The same log with a column a term. A table that is already so comes back as it is."""
-    names = [vocabulary.plain(name) for name in table.header]
+    names = table.names
     label = next((names.index(name) for name in LABELS if name in names), None)
     value = next((names.index(name) for name in VALUES if name in names), None)
     if label is None or value is None or (names[label] not in TERM_LABELS and names[value] == "reward"):
@@ -53,18 +56,23 @@ def widen(engine: Engine, table: Table, columns: Columns) -> Table:
     listed = range(len(others), len(others) + len(labels)) if names[label] in TERM_LABELS else ()
     return replace(
         table,
-        sql=_store(engine, table.name, [*carried, *values], points, keys),
+        sql=_store(engine, table.name, [*carried, *values], points, keys, "min(place)"),
+        tidy=None,
         header=(*(table.header[index] for index in others), *labels),
         decimal_comma=False,
         listed_terms=tuple(listed),
     )
 
 
-def is_wandb_export(table: Table) -> bool:
-    return len(table.header) > 1 and all(WANDB_COLUMN.fullmatch(name) for name in table.header[1:])
+def as_export(table: Table) -> Table | None:
+    """The export of a chart, with its columns named as W&B names them; or None if it is no such thing."""
+    if table.names == DOWNLOAD_HEADER and (found := DOWNLOAD_NAME.fullmatch(Path(table.name).stem)):
+        metric = f"{found['run'] or Path(table.name).with_suffix('')} - {found['metric']}"
+        return replace(table, sql=f"SELECT c1 AS c0, c2 AS c1 FROM ({table.sql})", header=("step", metric))
+    return table if len(table.header) > 1 and all(map(WANDB_COLUMN.fullmatch, table.header[1:])) else None
 
 
-def join_wandb_exports(engine: Engine, exports: Sequence[Table]) -> list[Table]:
+def join_exports(engine: Engine, exports: Sequence[Table]) -> list[Table]:
     """A table a run. An export has a column for each run, and often only one metric."""
     runs: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for table in exports:
@@ -79,7 +87,7 @@ def join_wandb_exports(engine: Engine, exports: Sequence[Table]) -> list[Table]:
         metrics = list(dict.fromkeys(metric for metric, _ in parts))
         points = " UNION ALL ".join(sql for _, sql in parts)
         sql = spread(engine, run, points, ["c0"], [literal(metric) for metric in metrics])
-        tables.append(Table(run, f"{sql} ORDER BY c0", (exports[0].header[0], *metrics), remarks=remarks))
+        tables.append(Table(run, sql, (exports[0].header[0], *metrics), remarks=remarks))
     return tables
 
 
@@ -89,13 +97,11 @@ def _canonical(table: Table, column: int) -> str:
     return f"coalesce(({table.number_or_null(column)})::VARCHAR, c{column})"
 
 
-def _store(engine: Engine, name: str, cells: Sequence[str], points: str, keys: Sequence[str]) -> str:
+def _store(
+    engine: Engine, name: str, cells: Sequence[str], points: str, keys: Sequence[str], order: str
+) -> str:
     """Group once and keep the result, which is read twice: for a sample, then in full."""
-    stored = f"wide_{uuid4().hex}"
     numbered = ", ".join(f"{cell} AS w{index}" for index, cell in enumerate(cells))
-    with reading(name):
-        engine.connection.execute(
-            f"""CREATE TEMP TABLE {stored} AS SELECT {numbered} FROM ({points})
-            GROUP BY {", ".join(keys) or "NULL::INTEGER"} ORDER BY min(place)"""
-        )
+    groups = ", ".join(keys) or "NULL::INTEGER"
+    stored = engine.keep(name, f"SELECT {numbered} FROM ({points}) GROUP BY {groups} ORDER BY {order}")
     return f"SELECT {', '.join(f'w{index} AS c{index}' for index in range(len(cells)))} FROM {stored}"

@@ -1,15 +1,22 @@
 """The first rows of a table, from which its layout is worked out."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from rewardlint.evidence.base import Floats, Ints
-from rewardlint.logs.table import Engine, NotALogError, Table
+from rewardlint.evidence.base import Bools, Floats, Ints
+from rewardlint.logs import vocabulary
+from rewardlint.logs.table import LARGEST, Engine, NotALogError, Table
 
 # Enough for several long episodes, and for rows that only every so often hold an evaluation.
 HEAD_ROWS = 20_000
 HEAD_CELLS = 400_000
+MIN_ROWS = 200
+CELL_LETTERS = 40
+# One number with a unit, a currency, brackets or separators about it.
+DRESSED_NUMBER = re.compile(r"[^\d{\[]{0,4}\d[\d.,'\s]*[^\d]{0,12}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +27,12 @@ class Sample:
     codes: tuple[Ints, ...]
     # Columns with more text than numbers in them.
     text: frozenset[int]
+    # Those of them whose text is meant as numbers, such as "3 J".
+    dressed: frozenset[int]
+    # Columns of true and false.
+    spelled: frozenset[int]
+    # By column of text: its cells, in lower case.
+    cells: dict[int, list[str]]
 
     def __len__(self) -> int:
         return len(self.codes[0])
@@ -41,30 +54,48 @@ class Sample:
                 groups = np.unique(groups * len(self) + codes, return_inverse=True)[1]
         return groups
 
+    def ends(self, flags: Sequence[int], cause: int | None) -> Bools:
+        """The rows on which these columns say that an episode ended."""
+        marks = [self.numbers[flag] == 1 for flag in flags]
+        marks += (
+            [np.isin(self.cells[cause], ["", *vocabulary.GOING_ON], invert=True)]
+            if cause in self.cells
+            else []
+        )
+        return np.asarray(np.any([np.zeros(len(self), bool), *marks], axis=0))
+
     def is_flag(self, column: int) -> bool:
         return column not in self.text and bool(np.isin(self.known(column), (0, 1)).all())
 
 
 def take_sample(engine: Engine, table: Table) -> Sample:
-    width = len(table.header)
-    cells = ", ".join(
-        f"{table.number_or_null(index)}, CASE WHEN is_blank(c{index}) THEN 0 ELSE hash(c{index}) END"
-        for index in range(width)
+    columns = range(len(table.header))
+    head = engine.keep(
+        table.name, f"FROM ({table.sql}) LIMIT {max(min(HEAD_ROWS, HEAD_CELLS // len(columns)), MIN_ROWS)}"
     )
-    sql = f"SELECT {cells} FROM (FROM ({table.sql}) LIMIT {min(HEAD_ROWS, HEAD_CELLS // width)})"
-    arrays = list(engine.arrays(table.name, sql).values())
-    if not len(arrays[0]):
-        raise NotALogError(f"{table.name} has a header and no rows.")
+    cells = ", ".join(
+        f"{table.number_or_null(at)}, CASE WHEN is_blank(c{at}) THEN 0 ELSE hash(c{at}) END" for at in columns
+    )
+    arrays = list(engine.arrays(table.name, f"SELECT {cells} FROM {head}").values())
     numbers, codes = (
         [np.ma.asarray(each) for each in arrays[::2]],
         [np.asarray(each) for each in arrays[1::2]],
     )
-    text = frozenset(
-        index for index in range(width) if numbers[index].count() < np.count_nonzero(codes[index]) / 2
-    )
+    if not len(codes[0]):
+        raise NotALogError(f"{table.name} has a header and no rows.")
+    text = [at for at in columns if numbers[at].count() < np.count_nonzero(codes[at]) / 2]
+    lowered = [
+        f"CASE WHEN is_blank(c{at}) THEN '' ELSE lower(left(tidy(c{at}), {CELL_LETTERS})) END" for at in text
+    ]
+    rows = engine.rows(table.name, f"SELECT {', '.join(lowered)} FROM {head}") if text else []
+    texts = dict(zip(text, map(list, zip(*rows, strict=True)), strict=True))
+    first = engine.rows(table.name, f"SELECT any_value(COLUMNS(*)::VARCHAR) FROM {head}")[0]
     filled = (values.filled(np.nan) for values in numbers)
     return Sample(
-        tuple(np.where(np.abs(each) <= np.finfo(np.float32).max, each, np.nan) for each in filled),
-        tuple(codes),
-        text,
+        numbers=tuple(np.where(np.abs(each) <= LARGEST, each, np.nan) for each in filled),
+        codes=tuple(codes),
+        text=frozenset(text),
+        dressed=frozenset(at for at in text if DRESSED_NUMBER.fullmatch(next(filter(None, texts[at])))),
+        spelled=frozenset(at for at in columns if str(first[at]).lower() in ("true", "false")),
+        cells=texts,
     )

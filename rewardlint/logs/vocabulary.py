@@ -1,22 +1,24 @@
 """What training libraries and people call their columns. Each list runs from the surest name down."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 
-RUN = ("run", "run_id", "run_name", "trial", "trial_id", "experiment", "target", "behaviour", "seed")
+from rewardlint.evidence.words import PENALTY, REWARD
+from rewardlint.evidence.words import SUCCESS as GOAL_WORDS
+from rewardlint.evidence.words import words as split_words
+
+RUN = ("run", "run_id", "run_name", "trial_id", "behaviour")
+# These name runs only where the counters bear that out.
+MAYBE_RUN = ("trial", "experiment", "target", "algorithm", "algo", "method", "variant", "condition", "seed")
+# These set evaluation apart from training.
+PHASE = ("mode", "phase", "split")
 ENV = (
-    "env",
-    "env_id",
-    "env_idx",
-    "env_index",
-    "environment",
-    "worker",
-    "worker_id",
-    "rank",
-    "agent_id",
-    "agent",
-)
+    "env", "env_id", "env_idx", "env_index", "env_num", "environment", "worker", "worker_id", "rank",
+    "actor_id", "agent_id", "agent",
+)  # fmt: skip
 EPISODE = (
     "episode", "episode_id", "episode_idx", "episode_index", "episode_num", "episode_number", "episode_no",
     "ep", "ep_id", "ep_idx", "eps_id", "episodes",
@@ -48,7 +50,15 @@ LENGTH = (
 )  # fmt: skip
 CAUSE = ("ending", "end_reason", "termination_reason", "termination", "done_reason", "outcome", "ended_by")
 END_FLAGS = ("terminated", "truncated", "done", "terminal", "timeout", "time_out")
-UNEXPLAINED_LEAF = "unexplained"
+# What a column of causes holds on the steps that end nothing.
+GOING_ON = ("running", "ongoing", "in_progress", "continue", "alive", "nan")
+
+# RLlib's folders for what is not the learner's. It logs most figures both in one of them and outside it.
+RLLIB_FOLDER = re.compile(r"(?<![^/])(ray/tune|sampler_results|env_runners|env_runner_results)/")
+# rl_games logs these against frames, iterations and seconds. Its terms go by iteration.
+RL_GAMES = re.compile(
+    r"(?P<shaped>shaped_)?(?P<what>rewards\d*|episode_lengths)/(?P<axis>step|frame|iter|time)"
+)
 
 # Folders of a logger that hold terms and nothing else.
 TERM_FOLDER = re.compile(
@@ -56,14 +66,26 @@ TERM_FOLDER = re.compile(
 )
 # Libraries that log terms per second, or without the time step, beside a total that is not.
 RESCALED_TERM = re.compile(r"(.*/)?(episode_reward/|episode/rew_)|eval/episode_reward_")
+MEAN_TERM = re.compile(r"(.*/)?rewards/.+/mean$")
 ENDING_FOLDER = re.compile(r"(.*/)?(episode_)?terminations?/")
 # Folders of a logger that hold the learner's own figures.
 OTHER_FOLDER = re.compile(
     r"(.*/)?(loss|losses|time|timers|perf|policy|learners?|learning|sampler_perf|counters|system|config"
     r"|connector_metrics|fault_tolerance|hist_stats|curriculum|obs|observation|action)/|(train|training)/(?!rew)"
 )
-REWARD_WORDS = frozenset({"reward", "rewards", "rew", "rwd", "r", "term"})
-PAYMENT_WORDS = REWARD_WORDS | {"bonus", "penalty", "pen", "cost", "shaping"}
+# RLlib's total again, for each agent or policy.
+SHARED_TOTAL = re.compile(r"(.*/)?((agent|module)_episode_returns?|policy_reward)_\w+/")
+PAYMENT_WORDS = REWARD | PENALTY | {"r", "term", "bonus", "shaping"}
+SUM_WORDS = frozenset({"total", "sum", "return", "returns", "score", "scores"})
+# What people put beside "reward" when they mean all of it, and when they mean a statistic of that.
+WHOLE_WORDS = frozenset({
+    "episode", "episodes", "ep", "episodic", "total", "sum", "cumulative", "mean", "avg", "average", "per",
+    "train", "training", "eval", "evaluation", "test", "rollout", "charts", "environment",
+})  # fmt: skip
+WINDOW_WORDS = frozenset({
+    "moving", "rolling", "running", "smoothed", "smooth", "ma", "ema", "window", "last", "recent", "best",
+    "worst", "avg", "average", "mean", "normalized", "normalised", "norm", "scaled", "clipped", "raw", "per",
+})  # fmt: skip
 STATISTICS = frozenset({"std", "stdev", "stddev", "var", "variance", "sem", "min", "max", "median"})
 LEARNER_WORDS = frozenset({
     "loss", "losses", "entropy", "kl", "lr", "learning", "grad", "gradient", "clip", "epsilon", "fps",
@@ -76,14 +98,45 @@ CLOCK_WORDS = frozenset({
     "timesteps", "steps", "episodes", "iterations", "num",
 })  # fmt: skip
 STATE_WORDS = frozenset({"x", "y", "z", "pos", "position", "state", "price", "seed", "count", "metric"})
-CURRICULUM_WORDS = frozenset({"curriculum", "difficulty", "level", "stage"})
-GOAL_ENDING = re.compile(r"(?<![a-z])(?<!no_)(?<!not_)(success|goal|reached|solved|won)")
+CURRICULUM_WORDS = frozenset({"curriculum", "difficulty", "terrain", "lesson"})
+LEVEL_WORDS = frozenset({"level", "stage"})
 
 
+@cache
 def plain(name: str) -> str:
     """Without letter case, spacing or punctuation: "Info / Mean Reward" is "info/mean_reward"."""
-    split = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
-    return "/".join(re.sub(r"[\W_]+", "_", part).strip("_") for part in re.split(r"[/.](?!\d)", split))
+    parts = re.split(r"[/.](?!\d)", unicodedata.normalize("NFKC", name))
+    return "/".join("_".join(split_words(part)) for part in parts)
+
+
+def known_as(header: Sequence[str]) -> list[str]:
+    """Plain names, without the folders and axes that a library adds. One that is no use becomes empty."""
+    names = [RLLIB_FOLDER.sub("", plain(name)) for name in header]
+    logged = set(names)
+
+    def known(name: str) -> str:
+        found = RL_GAMES.fullmatch(name.replace("rewards_0", "rewards"))
+        if found and f"{name.rpartition('/')[0]}/iter" in logged:
+            means = "mean_episode_length" if found["what"] == "episode_lengths" else "mean_reward"
+            return means if found["axis"] == "iter" and not found["shaped"] else ""
+        # rsl_rl logs its means a second time, with seconds in place of the step.
+        again = name.endswith("/time") and leaf(name.removesuffix("/time")) in (
+            "mean_reward",
+            "mean_episode_length",
+        )
+        return "" if again or SHARED_TOTAL.match(name) else name
+
+    return [known(name) for name in names]
+
+
+def copies(header: Sequence[str]) -> set[int]:
+    """The columns that repeat an earlier one under another of a library's folders, or that are of no use."""
+    first: dict[str, str] = {}
+    return {
+        column
+        for column, (name, logged) in enumerate(zip(known_as(header), map(plain, header), strict=True))
+        if not name or first.setdefault(name, logged) != logged
+    }
 
 
 def leaf(name: str) -> str:
@@ -95,7 +148,7 @@ def words(name: str) -> set[str]:
 
 
 def is_key(name: str) -> bool:
-    return leaf(name) in (*RUN, *ENV, *EPISODE, *STEP)
+    return leaf(name) in (*RUN, *MAYBE_RUN, *ENV, *EPISODE, *STEP)
 
 
 def is_wandb_twin(name: str) -> bool:
@@ -127,9 +180,35 @@ def is_learner_figure(name: str) -> bool:
 def is_bookkeeping(name: str) -> bool:
     """A loss, a timing or a counter. `time_penalty` is none of these."""
     paid = bool(words(leaf(name)) & PAYMENT_WORDS)
-    if not name or is_key(name) or (OTHER_FOLDER.match(name) and not paid) or words(name) & LEARNER_WORDS:
+    if (
+        not name
+        or is_key(name)
+        or _restates_total(name)
+        or (OTHER_FOLDER.match(name) and not paid)
+        or words(name) & LEARNER_WORDS
+    ):
         return True
     return bool(words(name) & CLOCK_WORDS) and not paid
+
+
+def _restates_total(name: str) -> bool:
+    """Such as `avg_reward_100` or `best_return`."""
+    rest = {word for word in words(leaf(name)) if not word.isdigit()} - WINDOW_WORDS - WHOLE_WORDS - {"step"}
+    return (
+        bool(words(leaf(name)) & (WINDOW_WORDS | WHOLE_WORDS))
+        and len(rest) == 1
+        and rest <= REWARD | SUM_WORDS
+    )
+
+
+def speaks_of_total(name: str) -> bool:
+    rest = words(leaf(name)) - WHOLE_WORDS
+    return len(rest) == 1 and rest <= REWARD | SUM_WORDS and not in_term_folder(name)
+
+
+def is_goal_ending(cause: str) -> bool:
+    said = set(split_words(cause))
+    return bool(said & GOAL_WORDS) and said.isdisjoint(("no", "not", "max", "limit", "time", "steps"))
 
 
 def term_name(header: str) -> str:
@@ -142,7 +221,7 @@ def term_name(header: str) -> str:
     own = "/".join(parts[folder.group().count("/") :]) if folder else parts[-1]
     if RESCALED_TERM.match(name) and not folder:
         return re.sub("^(rew_|episode_reward_)", "", own, flags=re.IGNORECASE)
-    return own.removesuffix("_mean") if "custom_metrics/" in name else own
+    return own.removesuffix("_mean") if "custom_metrics/" in name else own.removesuffix("/mean")
 
 
 def in_term_folder(name: str) -> bool:
@@ -155,7 +234,9 @@ def is_folder_total(name: str) -> bool:
 
 
 def is_curriculum(name: str) -> bool:
-    return bool(words(name) & CURRICULUM_WORDS) and not (words(name) & PAYMENT_WORDS or in_term_folder(name))
+    return bool(words(name) & (CURRICULUM_WORDS | LEVEL_WORDS)) and not (
+        words(name) & PAYMENT_WORDS or in_term_folder(name)
+    )
 
 
 def speaks_of_success(name: str, names: Sequence[str]) -> bool:

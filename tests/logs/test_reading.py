@@ -113,7 +113,7 @@ def test_a_spike_survives_the_reduction():
         ("step,reward_a\n", "no rows"),
         ("1,2\n3,4\n", "no header"),
         ("step,foo,bar\n1,2,3\n", 'Name them with --terms. It has "step", "foo", "bar"'),
-        ("step,reward_a\n1,2\n2,tensor(3.)\n", "holds .tensor"),
+        ("step,reward_a\n1,2\n2,3 J\n3,4\n", "holds .3 J"),
         ('step,reward_a\n1,2.5\n2,"1,234"\n', "thousands"),
         ("step,reward_a\n1,2\n2,3\n3,4,5,6\n", "more cells"),
         pytest.param(",".join(f"r{n}" for n in range(2001)) + "\n", "2,000 columns", id="wide"),

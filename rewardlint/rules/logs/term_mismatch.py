@@ -1,6 +1,6 @@
 """Warns when the terms leave over 1% of the total unexplained, under any fixed weighting. Logs of means get a
 wide margin, since libraries average the total and the terms over different episodes. Not applied where the
-total is clipped or normalised, or where the library logs the terms in other units.
+total is clipped or normalised, or where no one factor brings the library's terms to its units.
 """
 
 import numpy as np
@@ -9,6 +9,7 @@ from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, 
 from rewardlint.evidence.numbers import number, percent
 from rewardlint.evidence.training import TrainingLog
 from rewardlint.verdict.training.study import Study
+from rewardlint.verdict.training.telling import quoted
 
 # Values printed with three digits are off by less than this part.
 ROUNDING = 0.01
@@ -25,12 +26,19 @@ def check(study: Study) -> Outcome:
     part, margin = log.unexplained, LAG if log.grain == "summary" else ROUNDING
     if part is not None and part <= margin:
         return passed(f"The terms explain all but {part:.1%} of the total.")
-    if not log.must_add_up:
+    # A library that logs terms in other units may also clip the total at zero.
+    in_one_unit = bool(log.weights) and np.nanmin(log.sum_of(*log.terms).means) > 0
+    if not log.must_add_up and not in_one_unit:
         return not_applicable(
             "The total is clipped, normalised or in other units, so the terms need not add up."
         )
     if part is None or log.residual is None:
         return inconclusive("No row holds the total and every term.")
+    if log.tangled:
+        return inconclusive(
+            f"The weight of {quoted(log.tangled)} cannot be told from this log, so a missing term may be "
+            "hidden in it. Log each term after weighting."
+        )
     if _some_weighting_fits(log):
         return passed("The terms give the total under fixed weights.")
     if log.grain == "summary" and abs(log.residual.mean(study.late)) <= margin * log.total.size(study.late):
@@ -57,6 +65,9 @@ def _some_weighting_fits(log: TrainingLog) -> bool:
     if len(rows) <= 2 * rows.shape[1]:
         return False
     terms, total = rows[:, :-1], rows[:, -1]
+    # The weight of a constant term would stand in for any constant that is missing.
+    constant = np.ptp(terms, axis=0) <= EXACT * np.abs(terms).max(axis=0)
+    terms, total = terms[:, ~constant], total - terms[:, constant].sum(axis=1)
     return bool(
         np.linalg.norm(terms @ np.linalg.lstsq(terms, total, rcond=None)[0] - total)
         <= EXACT * np.linalg.norm(total)

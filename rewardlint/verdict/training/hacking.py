@@ -250,7 +250,8 @@ def _settled(study: Study, trend: Trend, high: slice, after: slice, part: float)
     """For a fall from `high`: the stretch to quote, and the onset."""
 
     def holds(each: slice) -> bool:
-        return fell(trend.level(each), trend.level(after), part) and _rose(study, each, after)
+        gain = study.reward.level(after).part_above(study.reward.level(each))
+        return trend.level(each).part_above(trend.level(after)) >= part and gain >= MIN_RISE
 
     onset = _onset(trend, high, after)
     return stretch_before(study, onset, high, holds), onset
