@@ -81,7 +81,7 @@ def names_outcome(name: str) -> bool:
 
 def is_vague(name: str) -> bool:
     """Like `a`, `min`, `before` or `weights`: as the name of a term it would tell its author nothing."""
-    is_letter = re.fullmatch(r"_*[a-zA-Z]\d*", name) is not None
+    is_letter = re.fullmatch(r"_*[a-zA-Z]", name) is not None
     is_about_nothing = all(word in _EMPTY for word in words(timeless(name)))
     return is_letter or name in _FUNCTIONS or is_about_nothing
 

@@ -89,6 +89,8 @@ SUMS = [
     "Q = 0.1 * self.effort() - 2 * self.speed()\nR = -Q * S",
     "speed, effort = 2 * self.push, -0.1 * self.push**2\nR = (speed + effort) * S",
     "Q = S * 0.9**self.t / 0.9**self.t\nR = Q * (2 * self.speed() - 0.1 * self.effort())",
+    "R = S * np.dot([method() for method in self.methods], list(self.weights.values()))",
+    "R = 1.9 * S * np.average([self.speed(), self.effort()], weights=[2, -0.1])",
     "self.Q = 0\nfor k in range(len(self.methods)):\n"
     "    R = self.methods[k]() * self.weights[self.names[k]] * S\n    self.Q += R\nR = self.Q",
 ]
@@ -110,6 +112,8 @@ NAMES = {
     "before = abs(self.gap() - 1)\nafter = self.gap()\nif after < before:\n    reward += 1": "gap_fell",
     "if not self.passed and self.x > 1:\n    self.passed = True\n    reward += 1": "passed",
     "if self.dt > 0 and self.passed:\n    reward += 1": "passed",
+    "r1 = 2 * self.push\nreward += r1": "r1",
+    "reward += min(self.t, 5)": "min_t",
     "속도 = 2 * self.push\nreward += 속도": "속도",
 }
 

@@ -35,8 +35,6 @@ ALLOWANCE = 12_000
 CALLEE_SHARE = 1 / 3
 MAX_DEPTH = 14
 _RESCALES = re.compile(r"normali[sz]|clip|clamp|map$|squash")
-# No reward comes from these. The last is Gymnasium's checker, which is longer than most environments.
-_BESIDE_THE_POINT = ("render", "reset", "check_obs")
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
@@ -168,13 +166,16 @@ class Calls(Expressions):
             return Frame(around.definition, around.function, path, spot, around)
         if not inspect.isfunction(function) or function.__code__.co_flags & _SUSPENDS:
             return None
-        if is_library(inspect.unwrap(function).__globals__.get("__name__")):
+        module = inspect.unwrap(function).__globals__.get("__name__")
+        # Gymnasium's checks take longer to follow than most environments. Only one of them steps.
+        is_check = module == "gymnasium.utils.passive_env_checker" and "_step_" not in function.__name__
+        if is_check or is_library(module):
             return None
         definition = definition_of(function)
         return Frame(definition, function, path, spot) if definition else None
 
     def _can_afford(self, name: str, spot: Spot) -> bool:
-        if len(spot.frame.path) > MAX_DEPTH or name in _BESIDE_THE_POINT or self.work > 20 * ALLOWANCE:
+        if len(spot.frame.path) > MAX_DEPTH or name in ("render", "reset") or self.work > 20 * ALLOWANCE:
             return False
         return self.work < self._limit or name == "step" or words.names_payment(name)
 

@@ -139,6 +139,10 @@ class Library:
         is_across_entries = axis in (None, stacked) and "where" not in named
         if is_in(*_SUMS) and is_across_entries:
             return _total([*([*rest, *named.values()] if is_in(sum) else ()), *entries.values()], spot)
+        if is_in(np.average) and list(named) == ["weights"] and (weights := memory.entries(named["weights"])):
+            weighted = self.dot(container, named["weights"], spot)
+            size = _total(list(weights.values()), None)
+            return weighted and Sym("div", (dataclasses.replace(weighted, spot=None), size), spot)
         if is_in(np.mean) and entries and is_across_entries:
             return Sym("div", (_total(list(entries.values()), None), literal(len(entries))), spot)
         if is_in(list, tuple) and kind in ("items", "values"):

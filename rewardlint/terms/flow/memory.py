@@ -117,7 +117,9 @@ class Memory:
             entries = self._entries(outcome, key)
             if entries is None or (SPOILED in entries and not (isinstance(key, str) and key in entries)):
                 return Sym("item", (container,), key=key, change=self._doubt(outcome))
-            if isinstance(key, int) and key < 0 and self.kind(outcome) != "dict" and -key <= len(entries):
+            kind = self.kind(outcome)
+            is_position = isinstance(key, int) and (kind == "values" or (key < 0 and kind != "dict"))
+            if is_position and -len(entries) <= key < len(entries):
                 return list(entries.values())[key]
             entry = entries.get(key) or default or _absent()
             if entry.op == "known" and entry.key is not UNKNOWN:

@@ -98,6 +98,8 @@ def why_whole(listed: Outline) -> str | None:
         why = "is taken from a table, or from code that could not be followed"
     elif cores[0].op == "other" and cores[0].change is Change.EVERY_STEP:
         why = "comes from code that could not be followed"
+    elif cores[0].op == "other" and cores[0].name in ("sum", "average", "reduce"):
+        why = "adds up values that the source does not list"
     elif not term.is_difference and " + " in (term.expression or ""):
         why = "reads as one quantity, with a sum inside it"
     else:

@@ -134,11 +134,15 @@ class Splitter:
 
     def _is_scaled_sum(self, product: Sym, part: Part, factor: Sym) -> bool:
         """Whether the reward is a list of terms times something that changes, such as a discount."""
-        if product not in self._spine or product.op != "mul" or len(self.part(factor).terms()) > 1:
+        if product not in self._spine or self._is_list(self.part(factor), 1):
             return False
         anatomies = [dissect(term) for term in part.terms()]
-        is_list = len(anatomies) > 2 or sum(map(_stands_alone, anatomies)) == 2
-        return is_list and not any(anatomy.is_constant for anatomy in anatomies)
+        if any(anatomy.is_constant and abs(anatomy.weight) == 1 for anatomy in anatomies):
+            # `speed * (1 - 0.1 * slip)` is a speed with a discount.
+            return False
+        paying = [anatomy for anatomy in anatomies if not anatomy.is_constant]
+        is_listed = all(_stands_alone(a) or _is_named(a) for a in paying) and any(map(_stands_alone, paying))
+        return len(paying) > 2 or (len(paying) == 2 and is_listed)
 
     def _open_total(self, sym: Sym) -> Part | None:
         """`np.sum(sales - orders - holding)` has three terms, each of which is an array's total."""

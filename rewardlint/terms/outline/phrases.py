@@ -92,6 +92,7 @@ def _said(node: ast.AST, meanings: Mapping[str, str]) -> list[str]:
                 word for part in (getattr(function, "value", None), *args) if part for word in said(part)
             ]
             is_hinge = name in CLIPS and any(isinstance(arg, ast.Constant) for arg in args)
+            is_hinge = is_hinge and not words.is_vague("_".join(inside))
             return inside if name in _CASTS or is_hinge or not name else [words.identifier(name), *inside]
     return [word for child in ast.iter_child_nodes(node) for word in said(child)]
 
