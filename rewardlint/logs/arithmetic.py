@@ -66,7 +66,7 @@ def exact_weights(values: Floats, total: Floats, preferred: Sequence[int]) -> Fl
         rounded = np.array([float(f"{weight:.{digits}g}") for weight in weights])
         if error(rounded) <= allowed:
             return rounded
-    return weights
+    return np.where(np.abs(np.abs(weights) - 1) <= FITS, np.sign(weights), weights)
 
 
 def tangled(values: Floats, weights: Floats, preferred: Sequence[int]) -> list[int]:

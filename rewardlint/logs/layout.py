@@ -80,6 +80,7 @@ def find_layout(table: Table, sample: Sample, columns: Columns) -> Layout:
 
     env = next(finder.named(vocabulary.ENV, text=True), None)
     episode = finder.one("episode", vocabulary.EPISODE, lambda column: "/" not in names[column], text=True)
+    env = None if _is_state(finder, env, episode) else env
     run = _run_columns(finder, env, episode)
     episode = _unnamed_episode(finder, run) if episode is None else episode
     totals = finder.totals()
@@ -185,6 +186,16 @@ class _Finder:
             return found
         alike = self.where(lambda name: vocabulary.speaks_of_success(name, self.names))
         return next(filter(is_rate, alike), None)
+
+
+def _is_state(finder: _Finder, env: int | None, episode: int | None) -> bool:
+    """A column such as `rank` changes within episodes whose steps no other environment shares."""
+    sample, step = finder.sample, next(finder.named(vocabulary.STEP), None)
+    if env is None or episode is None or step is None or _runs_on(sample, (), episode, step):
+        return False
+    return sample.distinct(episode, step) == len(sample) and sample.distinct(env, episode) > sample.distinct(
+        episode
+    )
 
 
 def _run_columns(finder: _Finder, env: int | None, episode: int | None) -> tuple[int, ...]:
@@ -320,5 +331,7 @@ def _runs_on(sample: Sample, streams: Sequence[int | None], episode: int | None,
     if episode is None:
         restarts = np.count_nonzero(values == np.nanmin(values, initial=np.inf)) / sample.distinct(*streams)
         return bool(restarts < MIN_RECORDS_A_SEED or not _counts_by_one(values))
-    starts = values[np.unique(sample.groups(*streams, episode), return_index=True)[1]]
-    return bool(np.mean(starts == starts.min()) <= 0.5 and len(starts) > sample.distinct(*streams))
+    episodes = sample.groups(episode)
+    starts = np.full(episodes.max() + 1, np.inf)
+    np.fmin.at(starts, episodes, values)
+    return bool(np.mean(starts == starts.min()) <= 0.5)

@@ -21,8 +21,6 @@ MIN_FALLS = 3
 
 @dataclass(frozen=True)
 class Order:
-    # The column that tells parallel environments apart, where the values bear its name out.
-    env: int | None
     # The column that places a record in its run. With none, the order of the rows does.
     counter: int | None
     # That many environments write a row each in turn, and no column names them.
@@ -39,7 +37,7 @@ def find_order(table: Table, sample: Sample, layout: Layout, measured: list[int]
     """`measured` are the columns of rewards. A logger's other rows may follow another counter."""
     numbered = layout.episode is not None and layout.episode not in sample.text
     counter = layout.step if layout.step_is_global else layout.episode if numbered else None
-    order = Order(layout.env, counter)
+    order = Order(counter)
     if layout.grain == "step":
         order = _with_streams(table, sample, layout, order)
     if counter is None:
@@ -59,9 +57,7 @@ def _with_streams(table: Table, sample: Sample, layout: Layout, order: Order) ->
     def following(each: Order) -> float:
         return _following(sample, layout, _streams(sample, layout, each), each.turns)
 
-    if order.env is not None and following(replace(order, env=None)) > following(order) + CLEARLY_BETTER:
-        order = replace(order, env=None)
-    if order.env is None and not layout.run and following(order) < 1 - CLEARLY_BETTER:
+    if layout.env is None and not layout.run and following(order) < 1 - CLEARLY_BETTER:
         best = max((replace(order, turns=turns) for turns in range(1, MAX_TURNS + 1)), key=following)
         order = best if following(best) > max(following(order) + CLEARLY_BETTER, 0.5) else order
 
@@ -71,7 +67,7 @@ def _with_streams(table: Table, sample: Sample, layout: Layout, order: Order) ->
         mixed = steps is not None and _is_disordered(*steps) and following(order) < CLEARLY_BETTER * 3
     else:
         order = replace(order, scattered=_is_scattered(sample, layout.episode, streams))
-        places = sample.distinct(*layout.run, order.env, layout.episode, layout.step)
+        places = sample.distinct(*layout.run, layout.env, layout.episode, layout.step)
         mixed = order.scattered and layout.step is not None and places < (1 - CLEARLY_BETTER) * len(sample)
     if mixed:
         raise RewardlintError(
@@ -84,7 +80,7 @@ def _with_streams(table: Table, sample: Sample, layout: Layout, order: Order) ->
 def _streams(sample: Sample, layout: Layout, order: Order) -> Ints:
     if order.turns > 1:
         return (np.arange(len(sample)) % order.turns).astype(np.int16)
-    return sample.groups(*layout.run, order.env)
+    return sample.groups(*layout.run, layout.env)
 
 
 def _neighbours(values: Floats | Ints, streams: Ints) -> tuple[Floats, Floats]:
@@ -102,7 +98,7 @@ def _following(sample: Sample, layout: Layout, streams: Ints, turns: int) -> flo
     if layout.step is not None:
         before, after = _neighbours(sample.numbers[layout.step], streams)
         # A counter of all environments' steps rises by their number.
-        tests.append((after - before == 1) | (after - before == max(turns, streams.max() + 1)))
+        tests.append((after - before == 1) | (after - before == turns))
     return float(np.all(tests, axis=0).sum() / len(sample)) if tests else 1.0
 
 

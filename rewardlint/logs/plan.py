@@ -68,7 +68,7 @@ class Plan:
             "success": (layout.success,),
             "length": (self.gauges.get("length"),),
             "run": layout.run,
-            "env": (self.order.env,),
+            "env": (layout.env,),
             "ending": (layout.cause, *layout.end_flags, *layout.end_shares),
             "curriculum": layout.curriculum,
         }

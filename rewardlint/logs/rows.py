@@ -54,7 +54,7 @@ class Rows:
     def texts(self) -> set[int]:
         layout = self.plan.layout
         named = layout.grain == "step" and layout.episode in self.plan.sample.text
-        found = (*layout.run, self.plan.order.env, layout.cause, layout.episode if named else None)
+        found = (*layout.run, layout.env, layout.cause, layout.episode if named else None)
         return {each for each in found if each is not None}
 
     def read(self, batches: Iterator[Batch]) -> Iterator[Fields]:
@@ -74,8 +74,8 @@ class Rows:
         stream = np.zeros(batch.size, np.int64)
         if layout.run:
             stream |= self._runs(batch) << ENV_BITS
-        if order.env is not None:
-            stream |= self.envs.of(batch.texts[order.env])
+        if layout.env is not None:
+            stream |= self.envs.of(batch.texts[layout.env])
         elif order.turns > 1:
             stream |= (self.count + np.arange(batch.size)) % order.turns
         keys: Fields = {"stream": stream}

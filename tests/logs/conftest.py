@@ -38,3 +38,17 @@ class Runs:
 @pytest.fixture(scope="session")
 def runs():
     return Runs()
+
+
+@pytest.fixture(scope="session")
+def per_step():
+    def spread(episodes):
+        """A row a step, with `step` counted within each episode. Episodes last 3 to 7 steps."""
+        lengths = 3 + episodes.length % 5
+        rows = episodes.drop(columns="length").loc[episodes.index.repeat(lengths)]
+        step, length = rows.groupby(level=0).cumcount(), lengths.loc[rows.index]
+        paid = rows[["reward", "goal_bonus", "closer", "ctrl_cost"]].div(length, axis=0)
+        done = step == length - 1
+        return rows.assign(**paid, step=step, done=done, success=rows.success * done).reset_index(drop=True)
+
+    return spread
