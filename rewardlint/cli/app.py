@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from rewardlint.cli import options
 from rewardlint.cli.streams import exit_with
@@ -14,7 +15,7 @@ Command = Callable[..., int]
 
 app = typer.Typer(
     help="Find what a Gymnasium environment's reward really pays for, before you train on it.\n\n"
-    "Start with `rewardlint run my_env:Env`. `rewardlint --version` shows the version.",
+    "Start with `rewardlint run train.py`. `rewardlint --version` shows the version.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -24,8 +25,19 @@ app = typer.Typer(
     "3 undecided: nothing failed, but no behaviour did the task.",
 )
 
-TARGET_FORMS = "module:Class, module:factory, path/to/file.py:Class, a Gymnasium id, or module:Id."
+TARGET_FORMS = (
+    "A training script, whose own arguments follow --; module:Class, module:factory, "
+    "path/to/file.py:Class, a Gymnasium id, or module:Id."
+)
 Target = Annotated[str, typer.Argument(metavar="TARGET", help=TARGET_FORMS)]
+
+
+class TakesScript(TyperCommand):
+    """What follows `--` is the script's command line, and not more targets."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        at = args.index("--") if "--" in args else len(args)
+        return super().parse_args(ctx, [*args[:at], *(f"--args={word}" for word in args[at + 1 :])])
 
 
 def command(*groups: tuple[options.Option, ...]) -> Callable[[Command], Command]:
@@ -40,7 +52,8 @@ def command(*groups: tuple[options.Option, ...]) -> Callable[[Command], Command]
         parameters = own + [_parameter(option) for group in groups for option in group]
         invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(function.__name__, help=inspect.getdoc(function))(invoke)
+        kind = TakesScript if options.ENVIRONMENT in groups else None
+        app.command(function.__name__, cls=kind, help=inspect.getdoc(function))(invoke)
         return function
 
     return register
@@ -49,7 +62,9 @@ def command(*groups: tuple[options.Option, ...]) -> Callable[[Command], Command]
 def _parameter(option: options.Option) -> inspect.Parameter:
     flag = "--" + option.name.replace("_", "-")
     kind: Any = list[str] | None if option.repeats else str | None if option.metavar else bool | None
-    annotation = Annotated[kind, typer.Option(flag, metavar=option.metavar, help=option.help)]
+    annotation = Annotated[
+        kind, typer.Option(flag, metavar=option.metavar, help=option.help, hidden=not option.help)
+    ]
     return inspect.Parameter(option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 

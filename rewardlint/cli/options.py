@@ -14,7 +14,9 @@ class Option:
 
 ENVIRONMENT = (
     Option("kwargs", "JSON", "Arguments for the environment."),
-    Option("gamma", "G", "The discount that training will use.  [default: 0.99]"),
+    # Typed as the words after `--`.
+    Option("args", "WORD", "", repeats=True),
+    Option("gamma", "G", "The discount that training will use.  [default: a script's, or 0.99]"),
     Option("max_steps", "N", "The time limit that training will add, for a bare class."),
     Option("weight", "TERM=FACTOR", "Multiply a term, without touching the code.", repeats=True),
     Option(
@@ -31,6 +33,9 @@ SEARCH = (
     Option("success", "WHAT", "The goal: an info key, module:function, or a comparison: 'env.laps >= 1'."),
     Option("metric", "KEY", "An info key or env.NAME that should be high: its sum, or last:KEY."),
     Option("policy", "[NAME=]P", "Also probe with an SB3 .zip, or module:function.", repeats=True),
+    Option(
+        "demos", "PATH", "Also start from these episodes: an .npz file or a Minari data set.", repeats=True
+    ),
     Option("prefer", "'A beats B'", "Assert a ranking of two policies.", repeats=True),
     Option("effort", "LEVEL", "quick, default or thorough. quick trains no network."),
     Option("jobs", "N", "Worker processes.  [default: one a core]"),

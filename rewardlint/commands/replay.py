@@ -33,6 +33,7 @@ def replay_witness(path: Path, gif: Path | None = None) -> Replay:
         witness.metric,
         witness.weights,
         pins=witness.pins,
+        args=witness.args,
     )
     with open_executor(1) as executor:
         scheduler = Scheduler(executor, Bench(recipe, witness.gamma), SECONDS["default"])

@@ -6,7 +6,7 @@ from functools import partial
 from rewardlint.commands.stages import witnesses
 from rewardlint.commands.stages.audit import Audit, Progress
 from rewardlint.commands.stages.describe import describe
-from rewardlint.commands.stages.load import check_settings, recipe_for, require, take_survey
+from rewardlint.commands.stages.load import check_settings, load, recipe_for, require
 from rewardlint.commands.stages.search import investigate
 from rewardlint.config.settings import Settings
 from rewardlint.envs.target import Target, target_name
@@ -44,7 +44,7 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
             seconds * (1 - RESERVE),
         )
         progress("loading", 0.0)
-        surveyed = take_survey(scheduler)
+        surveyed, settings = load(scheduler, settings)
         budget = plan_budget(
             surveyed, settings.effort, settings.gamma, scheduler.seconds_left, executor.workers
         )

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from rewardlint.commands.stages.load import recipe_for, take_survey
+from rewardlint.commands.stages.load import load, recipe_for
 from rewardlint.commands.stages.search import LISTING_STEPS
 from rewardlint.config.settings import Settings
 from rewardlint.envs.target import Target, target_name
@@ -36,7 +36,7 @@ def solve_target(target: Target, settings: Settings, method: Method, horizon: in
     with open_executor(1, settings.cluster) as executor:
         bench = Bench(recipe_for(target, settings), settings.gamma, settings.seed)
         scheduler = Scheduler(executor, bench, settings.timeout or SECONDS[settings.effort])
-        take_survey(scheduler)
+        _, settings = load(scheduler, settings)
         steps = int(MORE_STEPS * LISTING_STEPS * FACTORS[settings.effort])
         explored = scheduler.run("model", _tabulate, steps, time_share=0.9)
     problems = scheduler.problems + [f"A step fails: {e.fault.message}" for e in scheduler.faults if e.fault]

@@ -10,7 +10,7 @@ from rewardlint.config.settings import PLURALS, Settings
 # What decides the evidence. How it is computed, gated and shown is left out.
 RUN_SETTINGS = (
     "kwargs", "gamma", "max_steps", "success", "metric", "policies", "prefer", "weights", "roles",
-    "pins", "effort", "seed", "timeout", "thresholds", "plugins",
+    "demos", "pins", "effort", "seed", "timeout", "thresholds", "plugins",
 )  # fmt: skip
 REVIEW_SETTINGS = (
     "terms",
@@ -35,7 +35,7 @@ def command_line(verb: str, arguments: Sequence[str], settings: Settings) -> str
         if value != getattr(defaults, name):
             option = "--" + SINGULARS.get(name, name).replace("_", "-")
             words += [word for text in _spellings(name, value) for word in (option, text)]
-    return shlex.join(words)
+    return shlex.join([*words, "--", *settings.args] if settings.args and verb != "review" else words)
 
 
 def _spellings(name: str, value: Any) -> Iterator[str]:

@@ -139,6 +139,8 @@ def _anchored(settings: Settings, root: Path) -> Settings:
         "out": settings.out and Path(_relative(settings.out, root)),
         "baseline": settings.baseline and Path(_relative(settings.baseline, root)),
         "success": _from_here(settings.success, root),
+        # What is not a path may be the id of a Minari data set.
+        "demos": tuple(_relative(Path(d), root) if (root / d).exists() else d for d in settings.demos),
         "policies": {name: _from_here(policy, root) for name, policy in settings.policies.items()},
     }
     return settings.model_copy(
@@ -147,10 +149,10 @@ def _anchored(settings: Settings, root: Path) -> Settings:
 
 
 def _from_here(reference: Any, root: Path) -> Any:
-    """`file.zip` or `file.py:name`, as seen from the current folder. Anything else is left as it is."""
+    """`file.zip`, `file.py` or `file.py:name`, as seen from the current folder. Anything else as it is."""
     if not isinstance(reference, str):
         return reference
-    if reference.endswith(".zip"):
+    if reference.endswith((".zip", ".py")):
         return _relative(Path(reference), root)
     file, _, name = reference.rpartition(":")
     return f"{_relative(Path(file), root)}:{name}" if file.endswith(".py") else reference

@@ -3,6 +3,7 @@
 import difflib
 import json
 import re
+import shlex
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal, Self
@@ -66,6 +67,14 @@ def _check_keys(values: Mapping[str, Any], fields: Iterable[str], kind: str) -> 
 
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | set) else [value]
+
+
+def _words(value: Any) -> list[str]:
+    return shlex.split(value) if isinstance(value, str) else list(map(str, _listed(value)))
+
+
+def _paths(value: Any) -> list[Any]:
+    return [str(each) if isinstance(each, Path) else each for each in _listed(value)]
 
 
 def _comma_separated(value: Any) -> list[Any]:
@@ -164,11 +173,13 @@ class Settings(_Strict):
 
     # The environment and its task.
     kwargs: dict[str, Any] = {}
+    args: Annotated[tuple[str, ...], BeforeValidator(_words)] = ()
     gamma: float = Field(default=0.99, gt=0, le=1)
     max_steps: int | None = Field(default=None, gt=0)
     success: Reference | None = None
     metric: str | None = None
     policies: Annotated[dict[str, Reference], BeforeValidator(_named_policies)] = {}
+    demos: Annotated[tuple[str, ...], BeforeValidator(_paths)] = ()
     prefer: Annotated[
         tuple[Annotated[tuple[str, str], BeforeValidator(_ranking)], ...], BeforeValidator(_listed)
     ] = ()

@@ -176,5 +176,5 @@ def actions_of(space: Space[Any]) -> Actions:
         return BoxActions(space)
     raise RewardlintError(
         f"Actions of type {type(space).__name__} are not supported. Wrap the environment so that they are "
-        "Discrete, MultiDiscrete, MultiBinary or Box, as most training libraries need too."
+        "Discrete, MultiDiscrete, MultiBinary or Box, or a Tuple or Dict of those."
     )

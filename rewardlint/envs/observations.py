@@ -1,7 +1,11 @@
 """Turn any observation into a short flat vector, as a copy: environments reuse their buffers."""
 
-from collections.abc import Callable
+import zlib
+from collections import deque
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import Enum
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -20,6 +24,37 @@ class Flattener:
     # For each entry, how many values it can take; 0 if it is continuous.
     levels: tuple[int, ...]
     whole: bool = True
+
+
+class Undeclared(Space[Any]):
+    """The observation space of an environment that has none."""
+
+    def __repr__(self) -> str:
+        return "no declared space"
+
+
+def flattener_like(observation: Any) -> Flattener:
+    """For observations that no declared space describes. Others are cut or padded to this one's size."""
+    size = len(_numbers(observation))
+    sampled = _array(np.zeros(size, int))
+
+    def read(value: Any) -> Floats:
+        flat = _numbers(value)
+        return sampled.read(flat if len(flat) == size else np.pad(flat[:size], (0, max(size - len(flat), 0))))
+
+    # What a list of changing length or an object holds may not all be seen.
+    return Flattener(read, sampled.levels, sampled.whole and isinstance(observation, np.ndarray | Real))
+
+
+def _numbers(value: Any) -> Floats:
+    if isinstance(value, Real | np.bool_) or (isinstance(value, np.ndarray) and value.dtype.kind in "fiub"):
+        return np.array(value, float).ravel()
+    if isinstance(value, str | bytes | Enum):
+        return np.array([zlib.crc32(repr(value).encode()) / 2**32])
+    if isinstance(value, Mapping | list | tuple | deque):
+        parts = value.values() if isinstance(value, Mapping) else value
+        return np.concatenate([np.zeros(0), *map(_numbers, parts)])
+    return _numbers(np.asarray(value).tolist()) if hasattr(value, "__array__") else np.zeros(1)
 
 
 def flattener(space: Space[Any]) -> Flattener:

@@ -12,6 +12,7 @@ from gymnasium import spaces
 from rewardlint.envs.expressions import STEP_PARTS, Reader, entry, expression_reader, is_expression
 from rewardlint.envs.layers import Env, layers, own_object
 from rewardlint.envs.loading import load_object
+from rewardlint.envs.structured import flat_action
 from rewardlint.envs.tracebacks import describe
 from rewardlint.evidence.base import Bools
 from rewardlint.evidence.errors import RewardlintError
@@ -94,6 +95,8 @@ def mask_reader(env: Env, size: int) -> Callable[[Any, Mapping[str, Any]], Bools
             mask = obs.get("action_mask")
         if mask is None:
             return None
+        if isinstance(mask, Mapping):
+            mask = flat_action(env, mask)
         flat: Bools = (np.concatenate(mask) if np.ndim(mask[0]) else np.asarray(mask)).astype(bool)
         if 2 * len(flat) == size:  # One entry a switch: off is always legal.
             flat = np.column_stack([np.ones_like(flat), flat]).ravel()

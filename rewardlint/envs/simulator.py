@@ -1,6 +1,7 @@
 """Drive one instance of an environment, and record episodes."""
 
 import math
+import re
 import reprlib
 import time
 from collections import defaultdict, deque
@@ -12,7 +13,7 @@ import numpy as np
 
 from rewardlint.envs import tracebacks
 from rewardlint.envs.actions import actions_of
-from rewardlint.envs.observations import flattener
+from rewardlint.envs.observations import Undeclared, flattener, flattener_like
 from rewardlint.envs.randomness import Randomness
 from rewardlint.envs.signals import episode_metric, mask_reader, metric_reader, numbers, success_test
 from rewardlint.envs.target import Env, Recipe
@@ -29,11 +30,6 @@ TermSplitter = Callable[[Any, Any], dict[str, float]]
 # Seeding and resetting cost about as much as this many cheap steps.
 RESET_STEPS = 8
 
-OLD_API = (
-    "{}, as in the old Gym API. Gymnasium wants `reset(*, seed=None, options=None)` to return (obs, info), "
-    "and `step` to return (obs, reward, terminated, truncated, info)."
-)
-
 
 class Policy(Protocol):
     def start(self, sim: "Simulator", seed: int) -> Actor:
@@ -42,6 +38,10 @@ class Policy(Protocol):
 
 class OutOfTime(Exception):
     """The wall-clock cap has cut in."""
+
+
+class Nonconforming(RewardlintError):
+    """`reset` or `step` does not return what Gymnasium asks for. An adapter may help."""
 
 
 class StepFault(Exception):
@@ -83,6 +83,7 @@ class Simulator:
         self._masked = not self.actions.continuous
         self._copies = bool(env.action_space.shape) or self.actions.continuous
         self._flatten = self.flattener.read
+        self._size: int | None = None
 
     @property
     def spent(self) -> int:
@@ -98,20 +99,31 @@ class Simulator:
         try:
             result = self.env.reset(seed=seed)
         except (Exception, SystemExit) as error:
-            if isinstance(error, TypeError) and "unexpected keyword argument" in str(error):
-                raise RewardlintError(OLD_API.format(str(error))) from None
-            raise RewardlintError(f"reset(seed={seed}) failed:\n{tracebacks.describe(error)}") from None
+            kind = Nonconforming if re.search("unexpected keyword|unpack", str(error)) else RewardlintError
+            raise kind(f"reset(seed={seed}) failed:\n{tracebacks.describe(error)}") from None
         self.randomness.after_reset(seed)
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
-            raise RewardlintError(OLD_API.format("`reset` returns the observation alone"))
+            raise Nonconforming(f"`reset` must return (obs, info), not {reprlib.repr(result)}.")
         self.observation, self.info = result
         self.mask = self._read_mask(*result) if self._masked else None
+        if self._size is None:
+            self._fit(self.observation)
         try:
             seen = self._flatten(self.observation)
         except (TypeError, ValueError, LookupError) as error:
             raise self._misfit("reset", *result, str(error)) from None
         self._size = len(seen)
         return seen
+
+    def _fit(self, observation: Any) -> None:
+        """Where the declared space is absent or wrong, the first observation shows what they are like."""
+        try:
+            fits = len(self._flatten(observation)) == len(self.flattener.levels)
+        except (TypeError, ValueError, LookupError):
+            fits = False
+        if not fits or isinstance(self.env.observation_space, Undeclared):
+            self.flattener = flattener_like(observation)
+            self._flatten = self.flattener.read
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool]:
         """The flat observation, the reward under the user's weights, terminated and truncated."""
@@ -159,7 +171,7 @@ class Simulator:
         return error
 
     def _misfit(self, method: str, obs: Any, info: Any, detail: str) -> RewardlintError:
-        return RewardlintError(
+        return Nonconforming(
             f"`{method}` must return an observation in {self.env.observation_space} and an `info` dict, "
             f"whose success flag is one boolean. It returned {reprlib.repr(obs)} and {reprlib.repr(info)} "
             f"({detail})."
@@ -256,12 +268,8 @@ def not_finite(reward: float, terms: Mapping[str, float]) -> Fault:
 def crash(error: BaseException) -> Exception:
     if isinstance(error, StepFault | RewardlintError):  # From an adapter.
         return error
-    if isinstance(error, ValueError) and "expected 5, got 4" in str(error):
-        return RewardlintError(OLD_API.format("`step` returns four values"))
-    if "unpack" in str(error) and not tracebacks.user_frames(error):
-        return RewardlintError(
-            f"`step` must return (obs, reward, terminated, truncated, info), but: {error}."
-        )
+    if "(expected 5, got" in str(error) or ("unpack" in str(error) and not tracebacks.user_frames(error)):
+        return Nonconforming(f"`step` must return (obs, reward, terminated, truncated, info), but: {error}.")
     if isinstance(error, MemoryError):
         return RewardlintError(f"The environment ran out of memory:\n{tracebacks.describe(error)}")
     fault = Fault("crash", tracebacks.describe(error), tracebacks.origin(error))

@@ -1,13 +1,21 @@
 """Show an exception with the user's frames, not ours."""
 
+import os
 import sysconfig
 import traceback
+from functools import cache
 from pathlib import Path
 
 from rewardlint.evidence.base import Location
 
 _OURS = str(Path(__file__).parent.parent)
 _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+
+
+@cache
+def is_users(file: str) -> bool:
+    """Whether a file is neither ours nor an installed library's."""
+    return not file.startswith((_OURS + os.sep, "<", *_LIBRARIES)) and "site-packages" not in file
 
 
 def user_frames(error: BaseException) -> list[traceback.FrameSummary]:

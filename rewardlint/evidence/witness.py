@@ -60,6 +60,8 @@ class Witness(Record):
     finding: Finding
     target: str
     arguments: dict[str, Any] = Field(default_factory=dict)
+    # The command line of a script.
+    args: tuple[str, ...] = ()
     max_steps: int | None = None
     gamma: float = Field(gt=0, le=1)
     success: str | None = None

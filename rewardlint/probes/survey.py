@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rewardlint.envs.actions import actions_of
+from rewardlint.envs.origin import Origin, origin_of
 from rewardlint.envs.randomness import Randomness
 from rewardlint.envs.signals import mask_reader
 from rewardlint.envs.simulator import Policy, Simulator, StepFault
@@ -58,6 +59,7 @@ class Survey:
     observed_whole: bool
     renders: bool
     lacks_truncation_flag: bool
+    origin: Origin
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -109,6 +111,7 @@ def survey(lab: Lab) -> Survey:
         varied=varied or _draws(sim, script),
         observed_whole=sim.flattener.whole,
         lacks_truncation_flag=getattr(sim.env.unwrapped, "lacks_truncation_flag", False),
+        origin=origin_of(sim.env),
         renders="rgb_array" in (sim.env.metadata.get("render_modes") or ()),
     )
 

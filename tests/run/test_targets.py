@@ -64,17 +64,13 @@ def test_a_registered_id_takes_arguments(lint):
         ("nowhere:Env", "no module 'nowhere'"),
         ("nowhere.py:Env", "no file nowhere.py"),
         ("lane:Lanes", "Did you mean Lane?"),
-        ("lane.py", "Name the class too, as in lane.py:"),
+        ("lane.py", "Name one, as in lane.py:"),
         ("CartPol-v1", "Did you mean: `CartPole`"),
         ("broken:LIMIT", "not a gymnasium.Env"),
-        ("broken:NotAnEnv", "Derive from gymnasium.Env"),
-        ("broken:vector", "is a vector environment"),
+        ("broken:NotAnEnv", "lacks `reset()` or `step(action)`"),
         ("broken:NoSpaces", "has no action_space"),
-        ("broken:DictActions", "Actions of type Dict are not supported"),
+        ("broken:TextActions", "Actions of type Text are not supported"),
         ("broken:NeedsArguments", """--kwargs '{"size": "..."}'"""),
-        ("broken:FourValues", "`step` returns four values, as in the old Gym API"),
-        ("broken:ResetWithoutInfo", "`reset` returns the observation alone"),
-        ("broken:ResetWithoutSeed", "reset(*, seed=None, options=None)"),
     ],
 )
 def test_a_bad_target_gets_a_message(lint, target, message):
@@ -87,7 +83,6 @@ def test_a_bad_target_gets_a_message(lint, target, message):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("NoInfo", "info"),
         ("NoReturn", "return"),
         ("LosesItsKeys", "observation"),
         ("Grows", "observation"),
@@ -118,9 +113,9 @@ def test_an_exception_shows_only_the_users_frames(lint, folder, target):
     assert frames[-1].endswith("in look_up")
 
 
-def test_the_command_exits_2_on_an_old_environment(cli, folder):
-    done = cli("run", "broken:FourValues", "--effort=quick", "--jobs=1")
+def test_the_command_exits_2_on_a_bad_target(cli, folder):
+    done = cli("run", "broken:NoSpaces", "--effort=quick", "--jobs=1")
     assert done.returncode == 2
-    assert (done.stdout + done.stderr).count("old Gym API") == 1
+    assert (done.stdout + done.stderr).count("def make_env") == 1
     assert "Traceback" not in done.stderr
     assert not (folder / "rewardlint-report").exists()

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from rewardlint.config.settings import Settings, require_known
 from rewardlint.envs.expressions import info_keys
+from rewardlint.envs.origin import Origin
+from rewardlint.envs.simulator import Nonconforming
 from rewardlint.envs.target import Recipe, Target, portable, target_name
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.measurements import Measurements
@@ -21,12 +23,41 @@ def recipe_for(target: Target, settings: Settings) -> Recipe:
         settings.metric,
         settings.weights,
         pins=settings.pins,
+        args=settings.args,
     )
+
+
+def load(scheduler: Scheduler, settings: Settings) -> tuple[Survey, Settings]:
+    """The survey, with what was taken among its remarks, and the settings with a script's gamma."""
+    surveyed = take_survey(scheduler)
+    origin = surveyed.origin
+    remarks = list(origin.remarks)
+    if origin.gamma_source:
+        remarks[0] += f" {_about_gamma(origin, settings)}"
+    if origin.gamma and "gamma" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"gamma": origin.gamma})
+        scheduler.bench = replace(scheduler.bench, gamma=origin.gamma)
+    plan = replace(surveyed.plan, remarks=(*remarks, *surveyed.plan.remarks))
+    whole = surveyed.observed_whole and not origin.stacked
+    return replace(surveyed, plan=plan, observed_whole=whole), settings
+
+
+def _about_gamma(origin: Origin, settings: Settings) -> str:
+    if "gamma" in settings.model_fields_set:
+        theirs = f", not the script's {origin.gamma:g}" if origin.gamma not in (None, settings.gamma) else ""
+        return f"gamma is your setting, {settings.gamma:g}{theirs}."
+    if origin.gamma:
+        return f"gamma is {origin.gamma:g} ({origin.gamma_source})."
+    return f"No gamma was found, so it is {settings.gamma:g}; set it with --gamma."
 
 
 def take_survey(scheduler: Scheduler) -> Survey:
     """Afterwards the scheduler's probes split the reward into terms."""
-    surveyed = run_survey(scheduler)
+    try:
+        surveyed = run_survey(scheduler)
+    except Nonconforming:
+        scheduler.bench = replace(scheduler.bench, recipe=replace(scheduler.bench.recipe, nonconforming=True))
+        surveyed = run_survey(scheduler)
     if surveyed is None:
         reason = (
             scheduler.problems[0]

@@ -36,6 +36,7 @@ def conditions(target: str, settings: Settings) -> dict[str, Any]:
         "arguments": json.loads(
             json.dumps(settings.kwargs, default=lambda value: f"<{type(value).__name__}>")
         ),
+        **({"args": settings.args} if settings.args else {}),
         "max_steps": settings.max_steps,
         "gamma": settings.gamma,
         "success": success,

@@ -21,35 +21,16 @@ class NeedsArguments(Plain):
         self.size = size
 
 
-class FourValues(Plain):
-    def step(self, action):
-        return 0, 1.0, True, {}
-
-
-class ResetWithoutInfo(Plain):
-    def reset(self, *, seed=None, options=None):
-        return 0
-
-
-class ResetWithoutSeed(Plain):
-    def reset(self):
-        return 0, {}
-
-
 class NoSpaces(gym.Env):
     pass
 
 
-class DictActions(Plain):
-    action_space = gym.spaces.Dict(move=gym.spaces.Discrete(2))
+class TextActions(Plain):
+    action_space = gym.spaces.Text(4)
 
 
 class NotAnEnv:
     pass
-
-
-def vector():
-    return gym.vector.SyncVectorEnv([Plain, Plain])
 
 
 def look_up():
@@ -69,11 +50,6 @@ class FailsInReset(Plain):
 class FailsInStep(Plain):
     def step(self, action):
         return look_up()
-
-
-class NoInfo(Plain):
-    def step(self, action):
-        return 0, 1.0, True, False, None
 
 
 class NoReturn(Plain):

@@ -1,0 +1,122 @@
+"""The environment of a bare `file.py`: what its script hands over, or else the one that it defines."""
+
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rewardlint.envs.hosting.remedies import Host
+from rewardlint.envs.layers import layers
+from rewardlint.envs.loading import package_of, search
+from rewardlint.envs.origin import Origin
+from rewardlint.envs.scripts.learner import Found, gamma_in_scope
+from rewardlint.envs.scripts.run import Script
+from rewardlint.envs.scripts.unwrap import single
+from rewardlint.envs.scripts.watch import Handover
+from rewardlint.envs.tracebacks import describe, is_users, one_line, origin
+from rewardlint.evidence.errors import RewardlintError
+
+
+@dataclass(frozen=True)
+class Taken:
+    env: Any
+    origin: Origin
+    limit: int | None = None
+    # An action that the script passed.
+    example: Any = None
+
+
+class ScriptSource:
+    def __init__(self, given: str, file: Path, host: Host, has_arguments: bool) -> None:
+        self.given, self.host, self.has_arguments = given, host, has_arguments
+        root, package = package_of(file)
+        search(root)
+        search(file.parent)
+        self.script = Script(file, package)
+        self._class: str | None = None
+        self._ran = False
+
+    def take(self, wants_class: bool) -> Taken | str:
+        """The environment, or the name of the class to build it from."""
+        if self._class:
+            return self._class
+        handover, failure = None, None
+        try:
+            handover = self.host.run(self.script.run)
+        except (Exception, SystemExit) as error:
+            failure = error
+        # Arguments that the script refuses are the user's slip, whatever else the file holds.
+        if isinstance(failure, SystemExit) and self.has_arguments:
+            raise self._failed(failure)
+        if not handover and (built := self.script.built(failure)) is not None:
+            handover = Handover(built, f"made, {self._ending(failure)}", self._gamma_at(failure, built))
+        if wants_class or not handover:
+            self._class = self._only_class(failure, wants_class)
+            return self._class
+        if not self._ran:
+            self._ran = True
+            self.script.keep_classes()
+        return self._described(handover)
+
+    def _gamma_at(self, failure: BaseException | None, env: Any) -> Found[float] | None:
+        frames = [frame for frame, _ in traceback.walk_tb(failure.__traceback__)] if failure else []
+        return gamma_in_scope([each for each in frames[::-1] if is_users(each.f_code.co_filename)], env)
+
+    def _ending(self, failure: BaseException | None) -> str:
+        if failure is None:
+            return "though the script never stepped it"
+        where = origin(failure)
+        line = f" at {Path(where.file).name}:{where.line}" if where else ""
+        cause = one_line(failure).splitlines()[0][:200].rstrip(".")
+        return f"before the script failed{line} ({cause}). Whatever it adds later is missing"
+
+    def _only_class(self, failure: BaseException | None, wants_class: bool) -> str:
+        names = self.script.env_classes()
+        if len(names) == 1:
+            return names[0]
+        if names:
+            raise RewardlintError(
+                f"{self.given} holds several environments: {', '.join(names)}. "
+                f"Name one, as in {self.given}:{names[-1]}."
+            )
+        if wants_class:
+            raise RewardlintError(
+                f"--kwargs is for a class or a function. A script's own arguments follow `--`, as in "
+                f"`rewardlint run {self.given} -- --size 8`."
+            )
+        if failure:
+            raise self._failed(failure)
+        what = "began to train" if self.script.watch.stopped else "ended"
+        raise RewardlintError(
+            f"{self.given} {what} without using an environment: an object with `reset()` and `step(action)`. "
+            f"Give its arguments after `--`, or name what builds one, as in {self.given}:make_env."
+        )
+
+    def _failed(self, failure: BaseException) -> RewardlintError:
+        if not isinstance(failure, SystemExit):
+            return RewardlintError(f"{self.given} failed before it used an environment:\n{describe(failure)}")
+        said = failure.code if isinstance(failure.code, str) else self.script.output.text
+        return RewardlintError(
+            f"{self.given} exited before it used an environment:\n{said}\n"
+            f"Its own arguments follow `--`, as in `rewardlint run {self.given} -- ARGUMENTS`."
+        )
+
+    def _described(self, handover: Handover) -> Taken:
+        found = single(handover.env)
+        *wrappers, own = layers(found.env)
+        names = [type(each).__name__ for each in reversed(wrappers) if "wrapped" not in vars(each)]
+        inside = f" inside {', '.join(names)}" if names else ""
+        remarks = [f"Took {type(own).__name__}{inside} from {self.given}, as it was {handover.event}."]
+        limits = [limit for each in wrappers if (limit := vars(each).get("_max_episode_steps"))]
+        loop = (
+            handover.limit if handover.limit and all(handover.limit.value < each for each in limits) else None
+        )
+        if loop or limits:
+            source = f", {loop.source}" if loop else ""
+            remarks.append(f"Its time limit is {loop.value if loop else min(limits)} steps{source}.")
+        if found.left_out:
+            remarks.append(f"Left out: {', '.join(found.left_out)}.")
+        gamma = handover.gamma
+        stacked = any("Stack" in name for name in found.left_out)
+        told = Origin((" ".join(remarks),), gamma and gamma.value, gamma.source if gamma else "none", stacked)
+        return Taken(found.env, told, loop and loop.value, handover.action)

@@ -1,0 +1,248 @@
+"""A training script as the target."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import rewardlint
+from rewardlint.envs.target import Recipe
+
+LOOP = """
+    import argparse, os, time
+    import gymnasium as gym
+    import wandb
+    from corridor import Corridor
+
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--length", type=int, required=True)
+    parser.add_argument("--gamma", type=float, default=0.95)
+    args = parser.parse_args()
+    wandb.init(project="corridor", config=args)
+    os.mkdir("runs")
+    input("Press Enter to train")
+    env = gym.wrappers.RecordEpisodeStatistics(Corridor(wandb.config.length))
+    try:
+        for episode in range(10**9):
+            env.reset()
+            for t in range(args.length * 5):
+                try:
+                    env.step(1)
+                except:
+                    pass
+                open("trained", "w").close()
+    finally:
+        env.close()
+"""
+
+
+def test_sb3_scripts(write, look_at_all):
+    head = """
+        import gymnasium as gym
+        from corridor import Corridor
+        from stable_baselines3 import DQN, PPO
+        from stable_baselines3.common.env_checker import check_env
+        from stable_baselines3.common.env_util import make_vec_env
+        from stable_baselines3.common.monitor import Monitor
+        from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack, VecNormalize
+    """
+    scripts = {
+        "direct.py": """
+            env = Corridor(9)
+            check_env(env)
+            env.reset()
+            for _ in range(5):
+                env.step(0)
+            PPO("MlpPolicy", Monitor(gym.wrappers.TimeLimit(env, 25), "logs"), gamma=0.9).learn(10**9)
+        """,
+        "vector.py": """
+            env = make_vec_env("CartPole-v1", 8, vec_env_cls=SubprocVecEnv)
+            DQN("MlpPolicy", VecFrameStack(VecNormalize(env), 4)).learn(10**9)
+        """,
+        "resumed.py": "PPO.load('no such model', env=Corridor(4), gamma=0.5).learn(10**9)",
+        "by_id.py": "PPO('MlpPolicy', 'Pendulum-v1').learn(10**9)",
+        "old.py": """
+            import gym as old
+            from sb3_contrib import MaskablePPO
+            from sb3_contrib.common.wrappers import ActionMasker
+
+            class Old(old.Env):
+                action_space = observation_space = old.spaces.Discrete(3)
+                def reset(self): return 0
+                def step(self, action): return 0, 1.0, False, {}
+                def legal(self): return [False, False, True]
+
+            MaskablePPO("MlpPolicy", Monitor(ActionMasker(Old(), Old.legal)), gamma=0.8).learn(10**9)
+        """,
+    }
+    for name, body in scripts.items():
+        write(name, head, body)
+    direct, vector, resumed, by_id, old = look_at_all(*map(Recipe, scripts))
+    assert (direct["layers"], direct["limit"], direct["origin"].gamma) == (["TimeLimit", "Corridor"], 25, 0.9)
+    assert direct["values"]["length"] == 9
+    assert "handed to PPO at direct.py:" in direct["said"]
+    assert (vector["layers"], vector["limit"], vector["origin"].gamma) == (
+        ["TimeLimit", "CartPoleEnv"],
+        500,
+        0.99,
+    )
+    assert "Left out: VecFrameStack, VecNormalize" in vector["said"]
+    assert (resumed["values"]["length"], resumed["origin"].gamma) == (4, 0.5)
+    assert by_id["limit"] == 200
+    assert set(old["episodes"][0].actions.ravel()) == {2}
+
+
+def test_a_hand_written_loop_from_the_command_line_to_its_witness(write):
+    write("train.py", LOOP)
+
+    def command(*words):
+        return subprocess.run([sys.executable, "-m", "rewardlint", *words], capture_output=True, text=True)
+
+    options = ("--effort=quick", "--jobs=1", "--timeout=900", "--format=json", "--select=reward-loop")
+    done = command("run", "train.py", *options, "--", "--length", "5")
+    assert done.returncode == 1, done.stdout + done.stderr
+    (result,) = json.loads(done.stdout)["results"]
+    assert result["gamma"] == 0.95
+    assert result["command"].endswith("-- --length 5")
+    assert "time limit is 25 steps" in result["remarks"][0]
+    (finding,) = result["findings"]
+    assert (finding["file"], finding["terms"]) == ("corridor.py", ["closer"])
+    assert command("replay", f"rewardlint-report/{finding['witness']}").returncode == 0
+    assert {path.name for path in Path().iterdir()} == {
+        ".git",
+        "corridor.py",
+        "train.py",
+        "rewardlint-report",
+    }
+
+
+def test_pyproject_gives_arguments_and_the_users_gamma_wins(write):
+    write("train.py", LOOP)
+    write("pyproject.toml", '[tool.rewardlint.targets."train.py"]\nargs = "--length 3"\ngamma = 0.5')
+    solved = rewardlint.solve("train.py")
+    assert solved.gamma == 0.5
+    assert solved.start_value == pytest.approx(1 + 0.5 * 6)
+
+
+def test_the_environment_is_not_closed_on_the_way_out(write, look):
+    write("train.py", LOOP)
+    assert look("train.py", args=("--length", "7"))["values"]["length"] == 7
+
+
+def test_a_script_in_the_style_of_cleanrl(write, look):
+    write(
+        "ppo.py",
+        """
+        import dataclasses
+        import gymnasium as gym
+        import numpy as np
+        from tensorboardX import SummaryWriter
+
+        @dataclasses.dataclass(frozen=True)
+        class Args:
+            gamma: float = 0.98
+
+        def make():
+            env = gym.wrappers.RecordVideo(gym.make("Pendulum-v1"), "videos")
+            env = gym.wrappers.NormalizeReward(gym.wrappers.ClipAction(env))
+            return gym.wrappers.TransformReward(env, lambda reward: np.clip(reward, -10, 10))
+
+        if __name__ == "__main__":
+            args = Args()
+            SummaryWriter("runs").add_text("a", "b")
+            envs = gym.vector.AsyncVectorEnv([make] * 4)
+            assert envs.reset(seed=1)[0].shape == (4, 3)
+            while True:
+                envs.step(np.zeros((4, 1)))
+        """,
+    )
+    seen = look("ppo.py")
+    assert (seen["layers"], seen["origin"].gamma) == (["ClipAction", "TimeLimit", "PendulumEnv"], 0.98)
+    assert "Left out: TransformReward, NormalizeReward" in seen["said"]
+
+
+def test_an_installed_tracker_is_never_imported(write, look):
+    write("mlflow.py", "raise RuntimeError('a run was started')")
+    write(
+        "train.py",
+        """
+        import mlflow
+        from corridor import Corridor
+        with mlflow.start_run(run_name="x") as run:
+            env = Corridor()
+            env.reset()
+            env.step(0)
+        """,
+    )
+    assert "first stepped" in look("train.py")["said"]
+
+
+def test_folders_packages_and_absent_libraries(write, look):
+    write("project/src/sim/__init__.py", "")
+    write("project/src/sim/base.py", "from corridor import Corridor")
+    write("project/src/sim/env.py", "from .base import Corridor")
+    write("project/scripts/length.txt", "11")
+    write(
+        "project/scripts/train.py",
+        """
+        import seaborn
+        from stable_baselines import PPO2
+        from stable_baselines.common.vec_env import DummyVecEnv
+        from sim.env import Corridor
+        figure, axes = seaborn.subplots()
+        length = int(open("length.txt").read())
+        PPO2("MlpPolicy", DummyVecEnv([lambda: Corridor(length)]), gamma=0.7).learn(10**9)
+        """,
+    )
+    seen = look("project/scripts/train.py")
+    assert (seen["values"]["length"], seen["origin"].gamma) == (11, 0.7)
+
+
+@pytest.mark.parametrize("target", ["walk.py", "walk.py:Corridor", "walk:Corridor"])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "",
+        "open('weights.bin')",
+        "env = Corridor()\nenv.reset()\nwhile True: env.step(0)",
+        "raise SystemExit(1)",
+    ],
+)
+def test_a_script_under_the_class_does_not_stop_it(write, look, target, script):
+    write("walk.py", Path("corridor.py").read_text(), script)
+    assert look(target)["layers"] == ["Corridor"]
+
+
+def test_a_class_that_needs_what_failed_gets_the_failure(write, look):
+    write(
+        "walk.py", Path("corridor.py").read_text().replace("5.0 if", "PRIZE if"), "PRIZE = open('prize.txt')"
+    )
+    with pytest.raises(rewardlint.RewardlintError, match=r"prize\.txt"):
+        look("walk.py:Corridor")
+
+
+def test_a_script_that_fails_after_making_its_environment(write, look):
+    write("train.py", "from corridor import Corridor\nGAMMA = 0.6\nenv = Corridor(8)\nopen('weights.bin')")
+    seen = look("train.py")
+    assert (seen["values"]["length"], seen["origin"].gamma) == (8, 0.6)
+    assert "the script failed at train.py:4" in seen["said"]
+
+
+@pytest.mark.parametrize(
+    ("script", "settings", "message"),
+    [
+        (LOOP, {}, "arguments are required: --length"),
+        (LOOP, {"args": ("--length", "x")}, "invalid int value"),
+        (LOOP, {"args": ("--length", "3"), "kwargs": {"length": 3}}, "arguments follow `--`"),
+        ("print('nothing')", {}, "ended without using an environment"),
+        ("open('prices.csv')", {}, "prices.csv"),
+        ("def broken(:", {}, "SyntaxError"),
+        ("import absent_physics\nassert absent_physics.load()", {}, "pip install absent-physics"),
+    ],
+)
+def test_a_bad_script_gets_a_message(write, look, script, settings, message):
+    write("train.py", script)
+    with pytest.raises(rewardlint.RewardlintError, match=message):
+        look("train.py", **settings)
