@@ -1,6 +1,7 @@
 """From settings to an environment that runs."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from rewardlint.config.settings import Settings, require_known
 from rewardlint.envs.expressions import info_keys
