@@ -169,6 +169,17 @@ def test_a_reward_that_stays_whole_says_why(body, why, build):
     assert why in remark
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "self.goal = 0.7 * self.goal + 0.3 * self.push\nreward = -self.goal",
+        "goal = 0.7 * self.goal + 0.3 * self.push\nself.goal = goal\nreward = -goal",
+    ],
+)
+def test_the_dynamics_of_a_state_are_no_terms(body, build):
+    assert list(split(build(body))[0]) == ["goal"]
+
+
 def test_a_plain_reward_needs_no_remark(build):
     assert split(build("reward = -self.gap()"))[2] == ()
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from rewardlint.terms import words
-from rewardlint.terms.flow.graph import Sym
+from rewardlint.terms.flow.graph import Sym, settle
 from rewardlint.terms.flow.layers import Flow
 from rewardlint.terms.outline.anatomy import Anatomy, can_measure, dissect, is_timed_prize, is_zero, varies
 from rewardlint.terms.outline.differences import changed_quantity
@@ -189,8 +189,11 @@ class Splitter:
     def _is_the_sum(self, sym: Sym, part: Part) -> bool:
         """Whether a value with several addends is the reward's own sum, whatever it is called."""
         standing = self._spine.get(sym)
-        if standing != "near":
-            return standing is not None
+        if standing is None or self._is_state(sym, part):
+            return False
+        if standing != "near" or sym.via == "attribute":
+            # An attribute that the reward only reads is more often a quantity than a list of terms.
+            return standing != "near"
         core = dissect(sym).trail[-1]
         is_product = core.op in ("mul", "div") and not any(arg in self._spine for arg in core.args)
         if is_product and not words.is_vague(sym.name):
@@ -204,6 +207,17 @@ class Splitter:
         # `price - entry` is one quantity, and `reach + hold` are two.
         is_difference = any(inner.kind == "neg" and inner.sym.op == "sub" for inner in part.below())
         return any(map(_stands_alone, anatomies)) or (all(map(_is_named, anatomies)) and not is_difference)
+
+    def _is_state(self, sym: Sym, part: Part) -> bool:
+        """Whether a sum is the next value of an attribute that is in it, as `0.7 * self.heat + load` is."""
+        cores = (factor.core for term in part.terms() for factor in dissect(term).quantities)
+        kept = (
+            value
+            for core in cores
+            if core.op == "known"
+            for value in self._flow.remembered.get(core.name, ())
+        )
+        return any(settle(value) is settle(sym) for value in kept)
 
     def _is_list(self, part: Part, enough: int = 2) -> bool:
         """Whether an unnamed sum lists terms, unlike `x**2 + y**2` or `1 - cosine`."""
