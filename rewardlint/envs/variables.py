@@ -121,7 +121,7 @@ def look_up(env: Env, names: Iterable[str]) -> dict[str, Variable]:
     for name in names:
         *path, key = name.split(".")
         owner = reduce(lambda holder, part: getattr(holder, part, None), path, own_object(env))
-        if name in every or hasattr(owner, key):
+        if name in every or hasattr(type(owner), key):
             found[name] = every.get(name) or Variable(name, owner, key)
     return found
 

@@ -37,20 +37,22 @@ ENGINE_SEEDS = 3
 ENGINE_NOISE = 0.02
 # Of more surviving variables than this, the ones that matter are not singled out.
 MOST_TESTED = 12
+# Where no variable survives, a leak is in a physics engine or a closure, and shows within this many steps.
+GLANCE_STEPS = 200
 
 
 def find_carryover(lab: Lab, trials: Sequence[Trial], steps: int) -> Carryover:
     """The first behaviour is the one that a curriculum is taken through, for about this many steps."""
-    screens = [_screen(lab, trials)]
+    screens = [_screen(lab, trials, GLANCE_STEPS)]
     found = Carryover(generators=screens[0].generators)
     if not (screens[0].survivors or screens[0].changed):
         return found
     episodes = list(screens[0].episodes)
     try:
         # A leak may have spoilt all episodes but the first, so each behaviour gets a turn to be first.
-        for at in range(1, len(trials)):
-            screens.append(_screen(lab, [*trials[at:], *trials[:at]]))
-            episodes[at] = screens[at].episodes[0]
+        for at in range(len(trials)):
+            screens.append(_screen(lab, [*trials[at:], *trials[:at]][:2], lab.bench.cap))
+            episodes[at] = screens[-1].episodes[0]
         changed = any(screen.changed for screen in screens)
         stop = lab.spent + steps
         for (played, trial), before in product(
@@ -156,8 +158,8 @@ class _Screen:
     generators: tuple[str, ...]
 
 
-def _screen(lab: Lab, trials: Sequence[Trial]) -> _Screen:
-    """Play each behaviour, and then its actions again, all on one instance."""
+def _screen(lab: Lab, trials: Sequence[Trial], repeated_steps: int) -> _Screen:
+    """Play each behaviour, and then its first actions again, all on one instance."""
     with new_instance(lab) as sim:
         found, born = variables(sim.env), state_of(sim)
         learnt = [
@@ -173,7 +175,7 @@ def _screen(lab: Lab, trials: Sequence[Trial]) -> _Screen:
             return sim.play(Watched(policy, lambda t: t or starts.append(state_of(sim))), seed, cap)
 
         episodes = [play(trial.policy, _telling_seed(trial), lab.bench.cap) for trial in trials]
-        again = [episodes[0], episodes[0], *episodes[:0:-1]]
+        again = [_opening(each, repeated_steps) for each in (episodes[0], episodes[0], *episodes[:0:-1])]
         repeated = [play(Scripted(each.actions), each.seed, len(each.actions)) for each in again]
         found = variables(sim.env)
         return _Screen(
@@ -186,6 +188,12 @@ def _screen(lab: Lab, trials: Sequence[Trial]) -> _Screen:
             ),
             generators=_unseeded_generators(sim, episodes[0]),
         )
+
+
+def _opening(episode: Episode, steps: int) -> Episode:
+    if len(episode) <= steps:
+        return episode
+    return replace(episode, actions=episode.actions[:steps], rewards=episode.rewards[:steps], ending="cut")
 
 
 def _telling_seed(trial: Trial) -> int:

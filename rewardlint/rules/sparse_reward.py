@@ -21,8 +21,9 @@ shaping, make it potential-based.
 
 import numpy as np
 
-from rewardlint.evidence.findings import Outcome, found, inconclusive, passed
+from rewardlint.evidence.findings import Outcome, found, inconclusive, not_applicable, passed
 from rewardlint.evidence.numbers import number
+from rewardlint.rules import clipped_reward
 from rewardlint.rules.logs import sparse_reward as in_logs
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.rule import Rule, register
@@ -42,7 +43,7 @@ def meets_no_signal(case: Case) -> bool:
     guiding = [
         term.name
         for term in case.terms.values()
-        if not (has_goal and term.role in ("cost", "safety", "alive"))
+        if not (has_goal and term.role in ("cost", "safety", "alive")) and not term.is_adjustment
     ]
     paid = np.concatenate([episode.ledger(guiding).sum(axis=1) for episode in episodes])
     if has_goal and len(case.terms) == 1:
@@ -52,6 +53,8 @@ def meets_no_signal(case: Case) -> bool:
 
 
 def check(case: Case) -> Outcome:
+    if clipped_reward.check(case).verdict == "failed":
+        return not_applicable("A clip hides what random actions earn, which `clipped-reward` reports.")
     episodes = case.measured.exploration
     silent = meets_no_signal(case)
     if not episodes or (silent and len(episodes) < FEWEST_EPISODES):

@@ -23,9 +23,10 @@ import numpy as np
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.findings import Outcome, found, inconclusive, not_applicable, passed
 from rewardlint.evidence.numbers import percent
-from rewardlint.evidence.words import PENALTY, hints
+from rewardlint.evidence.words import PENALTY, hints, words
 from rewardlint.rules.logs import term_mismatch as in_logs
 from rewardlint.verdict.case import Case
+from rewardlint.verdict.formulas import logging_line
 from rewardlint.verdict.rule import Rule, register
 from rewardlint.verdict.wording import amount, finding
 
@@ -86,11 +87,15 @@ def check(case: Case) -> Outcome:
         f"However the terms logged in `info` ({listed}) are weighted, they miss the reward by "
         f"{amount(miss)} a step, so their curves tell another story than the reward does."
     )
-    advice = "Build the reward from the same values that are logged."
-    if len(left) > 1:
-        cause, advice = _diagnosis(term, paid[term], dict(zip(keys, logged.T, strict=True)))
-        message += f" {cause}"
-    return found(finding(case, "term-mismatch", "warning", message, advice, term))
+    advice, at = "Build the reward from the same values that are logged.", None
+    columns = dict(zip(keys, logged.T, strict=True))
+    if key := _entry_of(term, paid[term], columns):
+        cause, advice = _diagnosis(paid[term], columns[key])
+        message += f" `{term}`{'' if key == term else f' (as `{key}`)'} is {cause}."
+        at = logging_line(case.landmarks.step, key.rpartition(".")[2]) if case.landmarks.step else None
+    elif len(left) > 1:
+        message, advice = f"{message} `{term}` is paid but not logged.", f"Log `{term}` too."
+    return found(finding(case, "term-mismatch", "warning", message, advice, term, at))
 
 
 def _logged_terms(keys: list[str]) -> list[str]:
@@ -101,20 +106,26 @@ def _logged_terms(keys: list[str]) -> list[str]:
     return [key for key in keys if hints(key, TERM_WORDS | PENALTY | {"r"})]
 
 
-def _diagnosis(term: str, paid: Floats, logged: dict[str, Floats]) -> tuple[str, str]:
-    """What is wrong with this term's entry, and what to do."""
-    factors = {key: _common_factor(paid, values) for key, values in logged.items()}
-    key = next((key for key in logged if factors[key] is not None or key.rpartition(".")[2] == term), None)
-    if key is None:
-        return f"`{term}` is paid but not logged.", f"Log `{term}` too."
-    entry = f"`{term}`" if key == term else f"`{term}`, as `{key}`,"
-    wrong = ~np.isclose(paid, (factors[key] or 1) * logged[key], rtol=ROUNDING, atol=0)
+def _entry_of(term: str, paid: Floats, logged: dict[str, Floats]) -> str | None:
+    """The entry that stands for this term: by its values, or else by its name."""
+    alike = (key for key, values in logged.items() if _common_factor(paid, values))
+    named = (key for key in logged if (own := _meaning(key)) and own == _meaning(term))
+    return next(alike, None) or next(named, None)
+
+
+def _meaning(name: str) -> set[str]:
+    return set(words(name)) - TERM_WORDS - PENALTY - {"r"}
+
+
+def _diagnosis(paid: Floats, logged: Floats) -> tuple[str, str]:
+    """What is wrong with a term's entry, and what to do."""
+    wrong = ~np.isclose(paid, (_common_factor(paid, logged) or 1) * logged, rtol=ROUNDING, atol=0)
     steps = f"on {percent(wrong.mean())} of steps"
     if not paid[wrong].any():
-        return f"{entry} is logged but not paid {steps}.", "Log zero on the steps where it is not paid."
-    if not logged[key][wrong].any():
-        return f"{entry} is paid but logged as zero {steps}.", "Log it on every step that pays it."
-    return f"{entry} is logged with another value than is paid {steps}.", "Log the value that is paid."
+        return f"logged but not paid {steps}", "Log zero on the steps where it is not paid."
+    if not logged[wrong].any():
+        return f"paid but logged as zero {steps}", "Log it on every step that pays it."
+    return f"logged with another value than is paid {steps}", "Log the value that is paid."
 
 
 def _common_factor(paid: Floats, logged: Floats) -> float | None:
