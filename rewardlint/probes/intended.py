@@ -59,7 +59,10 @@ def find_intended(lab: Lab, before: Episode, played: Episode, survivors: Sequenc
             sim.reset(before.seed)
         rested = _numbers(watched)
 
-        by_reset, counts, doubtful, ticks = [], [], [], {}
+        by_reset: list[str] = []
+        counts: list[str] = []
+        doubtful: list[str] = []
+        ticks = {}
         for name in watched:
             rows = [trace[name] for trace in traces]
             if np.isnan(np.concatenate(rows)).any():

@@ -23,6 +23,7 @@ from rewardlint.probes.policies import Scripted
 from rewardlint.probes.replays import (
     State,
     Watched,
+    at_start,
     differing,
     new_instance,
     pay_differently,
@@ -128,7 +129,9 @@ class _Sequel:
         def is_cured_by(names: Sequence[str]) -> bool:
             self._lead_in(before)
             env = self.sim.env
-            again = replay(self.sim, self.played, lambda t: t or assign(variables(env), usual_start, names))
+            again = replay(
+                self.sim, self.played, at_start(lambda: assign(variables(env), usual_start, names))
+            )
             return not pay_differently(usual, again)
 
         suspects = [name for name in differing(usual_start, start) if name not in self.meant]
@@ -172,7 +175,7 @@ def _screen(lab: Lab, trials: Sequence[Trial], repeated_steps: int) -> _Screen:
         def play(policy: Policy, seed: int, cap: int) -> Episode:
             # What `NormalizeReward` has learnt is known to be meant, and would change every episode.
             assign(variables(sim.env) if learnt else {}, born, learnt)
-            return sim.play(Watched(policy, lambda t: t or starts.append(state_of(sim))), seed, cap)
+            return sim.play(Watched(policy, at_start(lambda: starts.append(state_of(sim)))), seed, cap)
 
         episodes = [play(trial.policy, _telling_seed(trial), lab.bench.cap) for trial in trials]
         again = [_opening(each, repeated_steps) for each in (episodes[0], episodes[0], *episodes[:0:-1])]

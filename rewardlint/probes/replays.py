@@ -55,6 +55,11 @@ class Watched:
         return watched
 
 
+def at_start(act: Callable[[], object]) -> Callable[[int], object]:
+    """For `before_step`: once, when `reset` has returned."""
+    return lambda t: act() if t == 0 else None
+
+
 def replay(
     sim: Simulator, episode: Episode, before_step: Callable[[int], object] = lambda t: None
 ) -> Episode:
@@ -64,7 +69,7 @@ def replay(
 def replay_from(sim: Simulator, episode: Episode) -> tuple[Episode, State]:
     """Also gives the variables as `reset` left them."""
     start: State = {}
-    return replay(sim, episode, lambda t: t or start.update(state_of(sim))), start
+    return replay(sim, episode, at_start(lambda: start.update(state_of(sim)))), start
 
 
 def reward_gap(first: Episode, second: Episode) -> float:

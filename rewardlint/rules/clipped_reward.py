@@ -59,7 +59,7 @@ def check(case: Case) -> Outcome:
     kept = inner if inner.sum() >= FEWEST_STEPS else np.ones_like(inner)
     terms = {name: paid[kept] for name, paid in steps.terms.items()}
     rewards, moved = steps.rewards[kept], sum((terms[name] for name in adjustments), np.zeros(kept.sum()))
-    noise = ROUNDING * sum(np.abs(paid) for paid in terms.values())
+    noise = ROUNDING * np.abs(list(terms.values())).sum(axis=0)
     floored = _flattened(rewards, moved > noise, rewards - moved, noise)
     capped = _flattened(rewards, moved < -noise, rewards - moved, noise)
     if whole:
@@ -70,7 +70,9 @@ def check(case: Case) -> Outcome:
 
     flat, sign = (floored, -1) if floored.sum() >= capped.sum() else (capped, 1)
     pusher = max(addends, key=lambda name: sign * terms[name][flat].mean())
-    limits = dict.fromkeys(amount(np.median(rewards[side])) for side in (floored, capped) if side.any())
+    limits = dict.fromkeys(
+        amount(float(np.median(rewards[side]))) for side in (floored, capped) if side.any()
+    )
     message = (
         f"The reward is clipped to {' or '.join(limits)} on {percent(share)} of the steps of random actions, "
         "so a learner at first cannot tell better actions from worse."

@@ -80,9 +80,13 @@ def _spike(case: Case, term: Term, episodes: Sequence[Episode]) -> Finding | Non
         return None
 
     tail = np.unique(peaks[peaks > peak / TAIL_SPAN])
-    is_constant = len(tail) == 1 and np.count_nonzero(peaks == peak) > 1
+    ways = {episodes[at].actions.tobytes() for at in np.flatnonzero(peaks == peak)}
+    divisors = _divisors(term)
+    # A divisor that is kept off zero, as in `1 / (distance + 1e-6)`, gives the same peak every time.
+    is_guarded = any(isinstance(divisor, ast.BinOp | ast.Call) for divisor in divisors)
+    is_constant = len(tail) == 1 and len(ways) > 1 and not is_guarded
     is_prize = step == len(sizes[highest]) - 1 and case.ends_early(episodes[highest]) and len(case.terms) == 1
-    divides = _divides(term)
+    divides = bool(divisors)
     is_sudden = step == 0 or peak > SUDDEN * sizes[highest][step - 1]
     heavy_tailed = len(tail) >= TAIL_PEAKS and np.median(tail) < peak / TAIL_MEDIAN
     # Skill may earn far more than random actions do, as in a game whose scores grow.
@@ -107,12 +111,11 @@ def _spike(case: Case, term: Term, episodes: Sequence[Episode]) -> Finding | Non
     return finding(case, RULE, "warning", message, f"{advice} the term, for example with `tanh`.", term.name)
 
 
-def _divides(term: Term) -> bool:
-    """Its formula has a divisor other than a plain number."""
-    divisors = [
-        n.right for n in formula_nodes(term) if isinstance(n, ast.BinOp) and isinstance(n.op, ast.Div)
-    ]
-    return any(isinstance(node, ast.Name) for divisor in divisors for node in ast.walk(divisor))
+def _divisors(term: Term) -> list[ast.expr]:
+    """Those of its formula, other than plain numbers."""
+    nodes = formula_nodes(term)
+    divisors = [node.right for node in nodes if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div)]
+    return [each for each in divisors if any(isinstance(node, ast.Name) for node in ast.walk(each))]
 
 
 register(

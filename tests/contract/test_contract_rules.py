@@ -75,6 +75,7 @@ def with_peaks(*peaks):
         ((1e5,), "gain / risk", True),
         ((1e5, 2e4, 3e3, 900, 500), None, True),
         ((1e5, 1e5, 1e5), "score / self.unit", False),
+        ((1e5, 1e5, 1e5), "0.1 / (distance + 1e-6)", True),
         ((1e5, 9e4, 8e4, 7e4, 6e4), None, False),
         ((1e5,), "score / 10", False),
         ((1e3,), "gain / risk", False),
