@@ -35,9 +35,7 @@ def main() -> None:
             "height": finding["y"] + finding["height"] + 16,
         }
         picture = Image.open(io.BytesIO(page.screenshot(clip=down_to_it, full_page=True)))
-    picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
-        ROOT / OUT / "report.png", optimize=True
-    )
+    picture.convert("RGB").quantize(dither=Image.Dither.NONE).save(ROOT / OUT / "report.png", optimize=True)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,9 @@ def test_every_gamma_is_scored_as_verdicts_would_score_it(samples):
     assert len(data["gammas"]) > 10
     for behaviour in data["behaviours"]:
         for gamma, values in zip(data["gammas"], behaviour["values"], strict=True):
-            assert values == pytest.approx(recorded[behaviour["name"]].values(names, gamma).mean(axis=0))
+            assert values == pytest.approx(
+                recorded[behaviour["name"]].values(names, gamma).mean(axis=0), rel=1e-4
+            )
 
 
 def test_thinning_keeps_spikes_and_gaps():
@@ -27,7 +29,11 @@ def test_thinning_keeps_spikes_and_gaps():
     np.testing.assert_array_equal(data["series"][0]["y"], [0, -7, 0, 0, 0, np.nan, 0, 0, 9, 0])
 
 
-@pytest.mark.parametrize("kind", ["run", "review"])
+@pytest.mark.parametrize("kind", ["run", "suite", "review"])
 def test_the_page_stays_under_2_mb_with_forty_terms(samples, kind):
-    results = [samples.noisy()] if kind == "run" else [samples.review(terms=40, bins=400, runs=5)]
+    results = {
+        "run": lambda: [samples.noisy()],
+        "suite": lambda: [samples.noisy(steps=100)] * 6,
+        "review": lambda: [samples.review(terms=40, bins=400, runs=5)],
+    }[kind]()
     assert len(render_html(samples.report(*results)).encode()) < 2e6

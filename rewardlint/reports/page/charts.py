@@ -89,11 +89,11 @@ def merged(values: Floats, stride: int, merge: Merge) -> Floats:
     return {"low": lows, "high": highs, "peak": np.where(-lows > highs, lows, highs)}[merge]
 
 
-def rounded(values: Floats) -> Floats:
+def rounded(values: Floats, digits: int = SIGNIFICANT_DIGITS) -> Floats:
     """Short figures make a small page. A series that moves little beside its size keeps more digits."""
     known = values[np.isfinite(values)]
     span = np.ptp(known) if len(known) else 0
     with np.errstate(all="ignore"):
-        places = SIGNIFICANT_DIGITS - 1 - np.floor(np.log10(np.minimum(np.abs(values), span or np.inf)))
+        places = digits - 1 - np.floor(np.log10(np.minimum(np.abs(values), span or np.inf)))
         scale = 10.0 ** np.clip(np.nan_to_num(places), 0, 22)
         return np.asarray(np.round(values * scale) / scale)

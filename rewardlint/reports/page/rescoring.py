@@ -10,11 +10,14 @@ import numpy as np
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.episodes import Behaviour, discounted, tail
 from rewardlint.evidence.report import BehaviourSummary, Result
+from rewardlint.reports.page.charts import rounded
 from rewardlint.reports.page.shortfalls import shortfalls
 from rewardlint.reports.ranking import ranked_behaviours, ranked_terms, valued_terms
 from rewardlint.reports.wording import printable
 
 GAMMAS = (0.5, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.993, 0.995, 0.997, 0.998, 0.999, 0.9995)
+# Of values at those other gammas, which would otherwise be most of a page with many terms.
+DIGITS = 5
 
 
 def gamma_grid(result: Result) -> list[float | None]:
@@ -85,7 +88,9 @@ def term_values(
     return [
         own
         if gamma is None or gamma == own_gamma
-        else sum((tail(ledger, gamma) for ledger in cut_short), discounted(whole, gamma)).tolist()
+        else rounded(
+            sum((tail(ledger, gamma) for ledger in cut_short), discounted(whole, gamma)), DIGITS
+        ).tolist()
         for gamma in gammas
     ]
 

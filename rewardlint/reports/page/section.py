@@ -16,11 +16,12 @@ from rewardlint.reports.page.palette import term_colours
 from rewardlint.reports.page.rescoring import gamma_grid, scores, weighable_terms
 from rewardlint.reports.page.scenes import JUDGED, UNJUDGED, Looks, scene_charts
 from rewardlint.reports.page.training_charts import training_charts
-from rewardlint.reports.ranking import ranked_behaviours, ranked_terms
+from rewardlint.reports.ranking import parts_played, ranked_behaviours, ranked_terms
 from rewardlint.reports.wording import worst_first
 
 # What a page can hold and stay small and quick. Its results share these.
 CHART_VALUES = 90_000
+TRACE_LINES = 1_000
 STATES = 2_500
 # A chart is not much wider than this in pixels, and says nothing with fewer than that.
 MAX_POINTS, MIN_POINTS = 1_000, 12
@@ -63,8 +64,10 @@ class Section:
         self.states = [each for each in states if each.action][: math.ceil(STATES * part_of_page)]
         self.map = state_map([*self.states, *(each for each in states if not each.action)])
 
-        listed = (self.recorded[each.name] for each in self.behaviours if each.name in self.recorded)
-        self.traces = [run_charts.trace(behaviour, self.colours) for behaviour in listed]
+        room = math.ceil(TRACE_LINES * part_of_page / max(len(self.colours), 1))
+        traced = [each.name for each in self.behaviours if each.name in self.recorded]
+        traced = [name for rank, name in enumerate(traced) if rank < room or name in parts_played(result)]
+        self.traces = [run_charts.trace(self.recorded[name], self.colours) for name in traced]
         self.sweep = (
             [run_charts.sweep(result.model, result.gamma)] if result.model and result.model.sweep else []
         )

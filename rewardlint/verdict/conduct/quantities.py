@@ -78,7 +78,8 @@ class Track:
     def ways_to_sum_up(self) -> tuple[Statistic, ...]:
         if self.is_label or (self.changes >= 0).all() or (self.changes <= 0).all():
             return ("last",)
-        is_smooth = np.sqrt(np.mean(self.changes**2)) < SMOOTH * np.nanstd(self.pooled)
+        is_count = np.isin(self.changes, (-1, 0, 1)).all() and self.span > 2
+        is_smooth = is_count or np.sqrt(np.mean(self.changes**2)) < SMOOTH * np.nanstd(self.pooled)
         if is_smooth and looks_like_the_aim(self.quantity.name) and not self.is_flag:
             return ("last",)
         means: tuple[Statistic, ...] = ("mean", "size") if np.nanmin(self.pooled) < 0 else ("mean",)
