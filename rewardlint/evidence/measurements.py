@@ -118,9 +118,9 @@ class Measurements:
     weights: Mapping[str, float] = field(default_factory=dict)
     # The terms that paid anything in any episode, those not kept here included.
     paying: frozenset[str] = frozenset()
-    # The same seed and actions give the same episode.
     # Every probe had to use one and the same instance.
     shares_instance: bool = False
+    # The same seed and actions give the same episode.
     reproducible: bool = True
     # Observations are stored whole.
     observed_whole: bool = True
