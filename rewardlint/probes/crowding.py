@@ -4,7 +4,6 @@ import contextlib
 import os
 import signal
 import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +11,7 @@ from functools import partial
 from rewardlint.envs.simulator import Actor, Simulator
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.errors import RewardlintError
-from rewardlint.probes.instances import Scarcity, allows_one, close, has_own_simulator
+from rewardlint.probes.instances import Scarcity, Stopwatch, allows_one, close, has_own_simulator
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.policies import Noise
 
@@ -24,8 +23,8 @@ UNAFFORDABLE_SHARE = 0.25
 PATIENCE_FACTOR, PATIENCE_SECONDS = 3, 5.0
 # The test episode's length, unless that takes more than this share of the job's time.
 STEPS, TIME_SHARE = 20, 0.005
-# The other instance gets a turn on every third step, since each turn costs a reset.
-TURN_EVERY = 3
+# The other instance gets a short turn on every third step, since each turn costs a reset.
+TURN_EVERY, TURN_STEPS = 3, 2
 # An environment that ignores its seed seldom repeats itself this often by chance.
 REPEATS = 6
 
@@ -33,9 +32,9 @@ REPEATS = 6
 class Crowded(RewardlintError):
     """Two instances cannot share a process, and trying it may have spoilt this one."""
 
-    def __init__(self, scarcity: Scarcity) -> None:
-        super().__init__(scarcity)
-        self.scarcity = scarcity
+    def __init__(self, scarcity: Scarcity, make_seconds: float) -> None:
+        super().__init__(scarcity, make_seconds)
+        self.scarcity, self.make_seconds = scarcity, make_seconds
 
 
 def find_scarcity(lab: Lab, first: Simulator) -> Scarcity | None:
@@ -46,35 +45,49 @@ def find_scarcity(lab: Lab, first: Simulator) -> Scarcity | None:
         return Scarcity("It sets `single_instance`", True, shared=not has_own_simulator(first.env))
     if has_own_simulator(first.env):
         return None
+    seconds = _warm_up(lab, first)
     if lab.make_seconds > max(UNAFFORDABLE_SHARE * lab.seconds, SLOW_SECONDS):
-        return Scarcity(f"An instance takes {lab.make_seconds:.0f} s to make", machine_wide=True)
+        return _slow(lab, machine_wide=True)
+    _try_a_second(lab, first, seconds)
+    return _slow(lab, machine_wide=False) if lab.make_seconds > SLOW_SECONDS else None
 
-    started = time.monotonic()
-    steps = len(first.play(_Interrupted(), 0, 2))
-    seconds = (time.monotonic() - started) / max(steps, 1)
-    steps = int(min(max(TIME_SHARE * lab.seconds / seconds, 2), STEPS))
-    patience = PATIENCE_SECONDS + PATIENCE_FACTOR * (lab.make_seconds + steps * seconds)
+
+def _slow(lab: Lab, machine_wide: bool) -> Scarcity:
+    return Scarcity(f"An instance takes {lab.make_seconds:.0f} s to start", machine_wide)
+
+
+def _warm_up(lab: Lab, sim: Simulator) -> float:
+    """Seconds a step. Some simulators start at their first reset, which counts as making them."""
+    times = []
+    for _ in range(2):
+        with Stopwatch() as stopwatch:
+            _take_turn(sim, 0)
+        times.append(stopwatch.seconds)
+    lab.make_seconds += max(times[0] - times[1], 0)
+    return times[1] / TURN_STEPS
+
+
+def _try_a_second(lab: Lab, first: Simulator, seconds_a_step: float) -> None:
+    steps = int(min(max(TIME_SHARE * lab.seconds / seconds_a_step, TURN_STEPS), STEPS))
+    patience = PATIENCE_SECONDS + PATIENCE_FACTOR * (lab.make_seconds + (steps + STEPS) * seconds_a_step)
     alone = _outcome(first, steps)
     repeatable = _outcome(first, steps) == alone
     try:
         with _time_limit(patience):
             second = Simulator(first.recipe, lab.make_env())
             lab.simulators.append(second)
-            # The same history as the first, in case the environment remembers it.
-            second.play(_Interrupted(), 0, 2)
+            _warm_up(lab, second)
             beside = _outcome(second, steps)
         disturbed = repeatable and (beside != alone or _disturbed(first, second, steps, alone))
         disturbed = disturbed and len({_outcome(first, steps) for _ in range(REPEATS)}) == 1
     except (RewardlintError, _Waiting) as error:
         cause = str(error).strip().splitlines()[-1].strip()
-        raise Crowded(Scarcity(f"A second instance fails beside the first ({cause})", True)) from None
+        scarcity = Scarcity(f"A second instance fails beside the first ({cause})", machine_wide=True)
+        raise Crowded(scarcity, lab.make_seconds) from None
     if disturbed:
-        reason = "Two instances in one process disturb each other, as they do when they share a simulator"
-        raise Crowded(Scarcity(reason, machine_wide=not _fork_is_harmless(first, steps, patience)))
+        reason = "Two instances in one process differ or disturb each other, as when they share a simulator"
+        raise Crowded(Scarcity(reason, not _fork_is_harmless(first, steps, patience)), lab.make_seconds)
     close(second.env)
-    if lab.make_seconds > SLOW_SECONDS:
-        return Scarcity(f"An instance takes {lab.make_seconds:.0f} s to make", machine_wide=False)
-    return None
 
 
 def _disturbed(first: Simulator, second: Simulator, steps: int, alone: bytes) -> bool:
@@ -138,7 +151,7 @@ def _outcome(sim: Simulator, steps: int, interrupt: Callable[[int], None] = _not
 
 
 def _take_turn(sim: Simulator, seed: int) -> None:
-    sim.play(Noise(), seed, 2)
+    sim.play(Noise(), seed, TURN_STEPS)
 
 
 class _Waiting(Exception):

@@ -3,11 +3,14 @@
 import contextlib
 import math
 import pickle
+import sys
+import time
 from dataclasses import dataclass
 
 from rewardlint.envs.simulator import Simulator
 from rewardlint.envs.snapshots import Slot, attributes
 from rewardlint.envs.target import Env, layers
+from rewardlint.evidence.errors import RewardlintError
 from rewardlint.terms.split import TermReader
 
 # An attribute that pickles to more than this is taken for a data set or a physics model.
@@ -95,6 +98,26 @@ class Shelf:
 
 
 SHELF = Shelf()
+
+
+class CannotMake(RewardlintError):
+    """Making an instance failed, though the survey made some."""
+
+
+class Stopwatch:
+    """Times a block from the start of its last import, since only the first instance pays for imports."""
+
+    def __enter__(self) -> "Stopwatch":
+        self._started = time.perf_counter()
+        sys.meta_path.insert(0, self)
+        return self
+
+    def find_spec(self, *_: object, **__: object) -> None:
+        self._started = time.perf_counter()
+
+    def __exit__(self, *_: object) -> None:
+        sys.meta_path.remove(self)
+        self.seconds = time.perf_counter() - self._started
 
 
 def allows_one(env: Env) -> bool:

@@ -19,7 +19,7 @@ from rewardlint.envs.variables import Pinned, remember_shared
 from rewardlint.evidence.episodes import Aim, Behaviour, Episode, Probe
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.terms import Term
-from rewardlint.probes.instances import SHELF, Instance, Scarcity, Shelf, close
+from rewardlint.probes.instances import SHELF, CannotMake, Instance, Scarcity, Shelf, Stopwatch, close
 from rewardlint.probes.policies import Scripted
 from rewardlint.terms.split import SplitPlan, TermReader
 
@@ -95,10 +95,13 @@ class Lab:
             if extra:
                 raise RewardlintError(f"Its one instance was made without {', '.join(extra)}.")
             return self.shelf.only
-        started = time.monotonic()
         pin_entropy()
-        env = self.bench.recipe.make(**extra)
-        self.make_seconds = time.monotonic() - started
+        try:
+            with Stopwatch() as stopwatch:
+                env = self.bench.recipe.make(**extra)
+        except RewardlintError as error:
+            raise (CannotMake(str(error)) if self.bench.plan else error) from None
+        self.make_seconds = stopwatch.seconds
         remember_shared(env)
         env = Pinned(env, self.bench.recipe.pins) if self.bench.recipe.pins else env
         if self.bench.shares_instance:
@@ -252,9 +255,9 @@ class Job(Generic[T]):
         return vars(self) | {"bench": replace(self.bench, recipe=recipe, plan=plan)}
 
     def __call__(self) -> JobResult[T]:
-        # Making a slow simulator does not come out of the probe's time.
+        # Starting a slow simulator does not come out of the probe's time.
         if self.bench.shares_instance and not SHELF.shares and time.time() < self.not_after:
-            Lab(self.bench, self.name, self.seconds, SHELF).make_env()
+            Lab(self.bench, self.name, math.inf, SHELF).sim.reset(0)
         lab = Lab(self.bench, self.name, min(self.seconds, self.not_after - time.time()), SHELF)
         if lab.seconds <= 0:
             return JobResult(None, hurried=True)

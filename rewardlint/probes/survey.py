@@ -107,7 +107,7 @@ def survey(lab: Lab) -> Survey:
         reproducible=_same(first, again),
         forgets=not is_batched and _same(first, used),
         scarcity=scarcity,
-        make_seconds=lab.make_seconds,
+        make_seconds=max(lab.make_seconds, lab.bench.make_seconds),
         varied=varied or _draws(sim, script),
         observed_whole=sim.flattener.whole,
         lacks_truncation_flag=getattr(sim.env.unwrapped, "lacks_truncation_flag", False),

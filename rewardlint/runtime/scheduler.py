@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.terms import Term
+from rewardlint.probes.instances import CannotMake
 from rewardlint.probes.lab import Bench, Job, JobResult
 from rewardlint.runtime.executors import Executor, JobLost
 
@@ -26,6 +27,8 @@ UNHURRIED_SHARE = 0.45
 class Pending(Generic[T]):
     name: str
     future: "Future[JobResult[T]]"
+    # The job, for as long as it may be tried once more.
+    job: Job[T] | None = None
 
 
 class Scheduler:
@@ -35,6 +38,7 @@ class Scheduler:
         self.grace = min(GRACE_SECONDS, max(seconds / 10, 1))
         # Where the steps fit the time with room to spare, one job may take more of it.
         self.unhurried = False
+        self._narrowed = False
         self.steps = 0
         self.terms: dict[str, Term] = {}
         self.paying: frozenset[str] = frozenset()
@@ -62,13 +66,23 @@ class Scheduler:
             skipped.set_result(JobResult(None, hurried=True))
             return Pending(name, skipped)
         job = Job(name, probe, self.bench, seconds, arguments, time.time() + self.seconds_left)
-        making = MAKING_MARGIN * self.bench.make_seconds
-        return Pending(name, self.executor.submit(job, seconds + self.grace + making))
+        return Pending(name, self._submit(job), job)
+
+    def _submit(self, job: Job[T]) -> "Future[JobResult[T]]":
+        return self.executor.submit(job, job.seconds + self.grace + MAKING_MARGIN * job.bench.make_seconds)
 
     def finish(self, pending: Pending[T]) -> T | None:
         """None if the job was lost or ran out of time; what the others found is kept."""
         try:
             result = pending.future.result(timeout=max(self.seconds_left + self.grace + 0.5, 0))
+        except CannotMake:
+            if pending.job is None:
+                raise
+            # Another worker holds what a process needs only once, such as a port that an import opens.
+            if not self._narrowed:
+                self._narrowed = True
+                self.executor.keep_one()
+            return self.finish(Pending(pending.name, self._submit(pending.job)))
         except JobLost as error:
             self.lost.setdefault(str(error), []).append(pending.name)
             return None

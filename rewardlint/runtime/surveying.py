@@ -17,6 +17,7 @@ def run_survey(scheduler: Scheduler) -> Survey | None:
     try:
         surveyed = scheduler.run("survey", survey, time_share=TIME_SHARE)
     except Crowded as crowded:
+        scheduler.bench = replace(scheduler.bench, make_seconds=crowded.make_seconds)
         surveyed = _again(scheduler, crowded.scarcity)
     else:
         # One that hung has used its time, and would hang again.

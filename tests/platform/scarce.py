@@ -18,6 +18,12 @@ class OnePort(Flawed):
         self.server = socket.create_server(("127.0.0.1", port))
 
 
+class OneServerAProcess(Flawed):
+    def __init__(self, port):
+        super().__init__()
+        WORLDS[:] = WORLDS or [socket.create_server(("127.0.0.1", port))]
+
+
 class LockFile(Flawed):
     """The lock outlives a process that is killed."""
 
@@ -70,6 +76,15 @@ class Logged(Flawed):
         time.sleep(seconds)
         with Path(path).open("a") as log:
             print(os.getpid(), file=log)
+
+
+class StartsAtReset(Logged):
+    seconds = 1.1
+
+    def reset(self, **options):
+        time.sleep(self.seconds)
+        self.seconds = 0
+        return super().reset(**options)
 
 
 class Single(Logged):

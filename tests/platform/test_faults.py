@@ -1,6 +1,7 @@
 """Environments that misbehave never hang us, corrupt the output or pass."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -44,6 +45,16 @@ def test_the_flaw_is_found_in_spite_of_bad_manners(cli):
 def test_an_ignored_seed_does_not_hide_the_flaw(cli):
     (result,) = json.loads(cli("run", "corridor:Unseeded", *JSON).stdout)["results"]
     assert result["rules"]["reward-loop"] == "failed"
+
+
+def test_a_witness_replays_whatever_the_hash_seed(cli):
+    def hashing(seed):
+        return {"env": os.environ | {"PYTHONHASHSEED": seed}}
+
+    cli("run", "corridor:MovesFromASet", "--timeout", "300", *JSON, **hashing("1"))
+    (witness,) = Path("rewardlint-report/witnesses").iterdir()
+    code = f"import rewardlint; assert rewardlint.replay('{witness}').holds"
+    subprocess.run([sys.executable, "-c", code], check=True, **hashing("2"))
 
 
 def test_ctrl_c_leaves_no_process_and_no_report(folder, outside, monkeypatch, eventually, is_gone):

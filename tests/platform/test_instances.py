@@ -1,7 +1,9 @@
 """Workers keep their instances, and make fewer where two cannot exist or take long to make."""
 
+import importlib.util
 import shutil
 import socket
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,6 +14,7 @@ import pytest
 import rewardlint
 from rewardlint.commands.stages.load import take_survey
 from rewardlint.envs.target import Recipe
+from rewardlint.probes.instances import Stopwatch
 from rewardlint.probes.lab import Bench, Lab
 from rewardlint.probes.policies import repeating
 from rewardlint.probes.survey import survey
@@ -79,8 +82,26 @@ def test_a_second_instance_is_not_awaited_for_ever(outside):
         assert_all_arrive(scheduler)
 
 
-def test_a_slow_simulator_is_made_once_for_each_worker_after_the_survey(outside):
-    with surveyed("scarce:Logged", path=str(outside / "log"), seconds=1.1) as scheduler:
+def test_a_port_that_only_another_process_minds_is_noticed_late():
+    with surveyed("scarce:OneServerAProcess", port=free_port()) as scheduler:
+        jobs = [scheduler.start("rest", lambda lab: time.sleep(0.5) or walk(lab)) for _ in range(2)]
+        assert [scheduler.finish(job) for job in jobs] == [{(5, "terminated")}] * 2
+        assert scheduler.executor.workers == 1
+
+
+def test_imports_do_not_count_as_making(monkeypatch):
+    clock = [0]
+    monkeypatch.setattr(time, "perf_counter", lambda: clock[0])
+    with Stopwatch() as stopwatch:
+        clock[0] += 8
+        importlib.util.find_spec("the_last_of_many_modules")
+        clock[0] += 2
+    assert stopwatch.seconds == 2
+
+
+@pytest.mark.parametrize(("target", "seconds"), [("scarce:Logged", 1.1), ("scarce:StartsAtReset", 0)])
+def test_a_slow_simulator_is_made_once_for_each_worker_after_the_survey(outside, target, seconds):
+    with surveyed(target, path=str(outside / "log"), seconds=seconds) as scheduler:
         assert_all_arrive(scheduler)
     first, second, *later = (outside / "log").read_text().split()
     assert first == second and first not in later and len(later) <= 1

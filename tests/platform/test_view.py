@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pytest
 
+import rewardlint
 from rewardlint.runtime.executors import open_executor
 
 LONG = 120
@@ -202,4 +203,13 @@ def test_linting_leaves_the_project_as_it_was(cli, folder):
     done = cli("run", "corridor:ThroughAFile", "--effort", "quick", "--format", "json", "--timeout", "300")
     assert json.loads(done.stdout)["results"][0]["rules"]["reward-loop"] == "failed"
     shutil.rmtree("rewardlint-report")
+    assert contents(folder) == before
+
+
+def test_every_door_leaves_the_project_as_it_was(folder, outside, dask_cluster):
+    before = contents(furnish(folder))
+    options = {"effort": "quick", "timeout": 900, "jobs": 1}
+    (result,) = rewardlint.lint("corridor:Untidy", out=outside, **options).results
+    assert rewardlint.replay(outside / result.findings[0].witness).holds
+    assert rewardlint.solve("corridor:Untidy", cluster=dask_cluster.scheduler_address).start_value > 0
     assert contents(folder) == before

@@ -27,4 +27,4 @@ class Executor(Protocol):
         """Give the jobs to come new processes. Call it when none is running."""
 
     def keep_one(self) -> None:
-        """Go on with one process a machine. Call it when no job is running."""
+        """Wait for the jobs so far, and go on with one process a machine."""

@@ -10,7 +10,7 @@ import threading
 import uuid
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +71,7 @@ class ClusterExecutor:
                 self._client.run(_end_run, ended, on_error="ignore")
 
     def keep_one(self) -> None:
+        wait(list(self._unfinished))
         self.restart()
         by_host = {address.rpartition(":")[0]: address for address in self._client.nthreads()}
         self._tasks = self._client.get_executor(pure=False, workers=list(by_host.values()))

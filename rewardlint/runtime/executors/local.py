@@ -55,6 +55,7 @@ class LocalExecutor:
         kept = self._idle.get()
         for process in self._processes[:kept] + self._processes[kept + 1 :]:
             process.dismiss()
+            process.close()
         self._use([kept])
 
     def close(self) -> None:
