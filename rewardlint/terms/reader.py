@@ -59,7 +59,7 @@ class Watch:
             self.flow = follow(self._env, self._signature)
             self.tracer = Tracer(self._env, self.flow, **self._wanted)
         except Exception as failure:  # Code that cannot be followed must still run, unsplit.
-            self.failure = failure
+            self.flow, self.failure = None, failure
 
     def stop(self) -> None:
         if self._is_waiting:

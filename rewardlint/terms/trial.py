@@ -62,7 +62,7 @@ class Trial:
         if is_sound and is_code_better:
             return Method(tuple(facts.values()), is_traced=True, logged=logged, renamed=renamed)
         terms = []
-        written = logged_terms(self.watch.flow, logged.group) if self.watch.flow and traced else {}
+        written = logged_terms(self.watch.flow, logged.group, logged.weights) if self.watch.flow else {}
         for key, weight in logged.weights.items():
             name = logged.name(key)
             term = facts.get(name)

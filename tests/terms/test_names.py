@@ -9,6 +9,7 @@ import gymnasium as gym
 import pytest
 
 from rewardlint import RecordTerms
+from rewardlint.envs.adapters import adapted
 from rewardlint.terms.split import plan_split
 
 TEMPLATE = """
@@ -248,3 +249,38 @@ def test_arrays_that_are_summed_or_changed_in_place(build):
     """
     _, rows, _ = split(build(body))
     assert list(rows[0].values()) == pytest.approx([0.15, 2.7, -0.2 * 0.45, -0.2])
+
+
+PLAIN = """
+from gymnasium.spaces import Box
+
+class Game:
+    action_space = observation_space = Box(-9, 9, ())
+
+    def reset(self):
+        return 0.0
+
+    def step(self, push):
+        pace = 2 * push
+        heat = 0.1 * push**2
+        reward, done = pace - heat, push > 5 or push < -5
+        return {}
+"""
+
+
+@pytest.mark.parametrize("result", ["0.0, reward, done, {}", "0.0, reward, done", "reward, done, 0.0"])
+def test_a_class_behind_an_adapter_is_split_in_its_own_file(result, tmp_path):
+    (tmp_path / "game.py").write_text(PLAIN.format(result))
+    kind = runpy.run_path(str(tmp_path / "game.py"))["Game"]
+
+    def make():
+        return gym.wrappers.TimeLimit(adapted(kind()), 50)
+
+    terms, _, _ = split(make)
+    assert {name: line_of(term)[:6] for name, term in terms.items()} == {"pace": "pace =", "heat": "heat ="}
+    plan, env = plan_split(make, play), make()
+    assert {place.file for _, place in plan.landmarks if hasattr(place, "file")} == {terms["pace"].file}
+    reader = plan.attach(env)
+    env.reset()
+    assert env.step(-6.0)[2]
+    assert reader.ending_cause() == "push < -5"

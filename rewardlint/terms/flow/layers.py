@@ -5,10 +5,13 @@ from typing import Any
 
 import gymnasium as gym
 
+from rewardlint.envs.conventions import result_order
+from rewardlint.envs.layers import beneath, layers
 from rewardlint.terms.flow.changes import Changes
 from rewardlint.terms.flow.graph import Spot, Sym, outcomes, unknown
 from rewardlint.terms.flow.memory import Attributes, Memory
 from rewardlint.terms.flow.statements import Interpreter
+from rewardlint.terms.patch import original_class
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ class Layer:
 
 @dataclass(frozen=True)
 class Flow:
-    signature: Signature
+    # One for each layer, from the inside out.
+    signatures: list[Signature]
     layers: dict[int, Layer]
     info: Sym
     memory: Memory
@@ -49,28 +53,40 @@ class Flow:
     handed_on: dict[Sym, Sym]
 
     @property
+    def signature(self) -> Signature:
+        return self.signatures[-1]
+
+    @property
     def reward(self) -> Sym:
         return self.layers[max(self.layers)].reward
 
 
 def layers_of(env: Any) -> list[Any]:
     """The user's environment, then its wrappers. Our adapters are left out."""
-    if _is_adapter(env):
-        return layers_of(env.wrapped)
-    # The old `gym` package has a `Wrapper` of its own.
-    is_wrapper = any(base.__name__ == "Wrapper" for base in type(env).__mro__) and "env" in vars(env)
-    return [*layers_of(env.env), env] if isinstance(env, gym.Wrapper) or is_wrapper else [env]
+    return [layer for layer in reversed(layers(env)) if not _is_adapter(layer)]
 
 
-def _is_adapter(env: Any) -> bool:
-    return type(env).__module__.startswith("rewardlint.") and "wrapped" in vars(env)
+def _is_adapter(layer: Any) -> bool:
+    return (
+        not isinstance(layer, gym.Wrapper)
+        and type(layer).__module__.startswith("rewardlint.")
+        and beneath(layer) is not None
+    )
+
+
+def _signature_of(layer: Any, env: Any, usual: Signature) -> Signature:
+    """A class of the user's own making may return, say, `reward, done, score`."""
+    is_adapted = any(_is_adapter(outer) and beneath(outer) is layer for outer in layers(env))
+    order = result_order(original_class(layer)) if is_adapted and not usual.has_rows else None
+    return Signature(reward=order[1], ended=order[2]) if order else usual
 
 
 def follow(env: Any, signature: Signature = GYMNASIUM) -> Flow:
     chain = layers_of(env)
+    signatures = [_signature_of(layer, env, signature) for layer in chain]
     memory = Memory(Changes(chain, signature.method), has_rows=signature.has_rows)
     interpreter = Interpreter(memory)
-    layers: dict[int, Layer] = {}
+    paying: dict[int, Layer] = {}
     endings: list[Sym] = []
     handed_on: dict[Sym, Sym] = {}
     reward, info, size = unknown(), unknown(), 5
@@ -84,15 +100,15 @@ def follow(env: Any, signature: Signature = GYMNASIUM) -> Flow:
         if result is not None and any(outcome.op == "box" for outcome in outcomes(result)):
             # The old API returns four values, with one flag.
             size = 4 if len(memory.keys(result) or ()) == 4 else 5
-            own, info = memory.item(result, signature.reward), memory.item(result, size - 1)
-            endings.append(memory.item(result, signature.ended))
+            own, info = memory.item(result, signatures[number].reward), memory.item(result, size - 1)
+            endings.append(memory.item(result, signatures[number].ended))
             # A wrapper with several returns most often hands on the same dictionary in each.
             info = found[0] if len(found := outcomes(info)) == 1 else info
         if number == 0 or own is None or outcomes(own) != [reward]:
             if own is None:
                 own = unknown(*([reward] if number else []), name=type(layer).__name__ if number else "")
             reward = Sym("layer", (own,), name=type(layer).__name__, key=number)
-            layers[number] = Layer(layer, reward, start, result)
+            paying[number] = Layer(layer, reward, start, result)
         ended = unknown()
         handed_on.update((ended, last) for last in endings[-1:])
         if number + 1 < len(chain):
@@ -102,4 +118,4 @@ def follow(env: Any, signature: Signature = GYMNASIUM) -> Flow:
             values |= {signature.reward: reward, signature.ended: ended}
             kind = "list" if isinstance(signature.reward, int) else "record"
             interpreter.steps[id(inner), signature.method] = Sym("box", name=kind, value=values)
-    return Flow(signature, layers, info, memory, interpreter.remembered, endings, handed_on)
+    return Flow(signatures, paying, info, memory, interpreter.remembered, endings, handed_on)

@@ -120,7 +120,7 @@ class Memory:
             kind = self.kind(outcome)
             is_position = isinstance(key, int) and (kind == "values" or (key < 0 and kind != "dict"))
             if is_position and -len(entries) <= key < len(entries):
-                return list(entries.values())[key]
+                return list(entries.values())[int(key)]
             entry = entries.get(key) or default or _absent()
             if entry.op == "known" and entry.key is not UNKNOWN:
                 entry.args = (container,)

@@ -24,6 +24,7 @@ def landmarks(env: Any, flow: Flow | None, signature: Signature = GYMNASIUM) -> 
     )
     if flow and boxes and (spot := boxes[-1].spot):
         found["reward"] = returned = spot.location
+        signature = flow.signatures[0]
         last_flag = 3 if len(flow.memory.keys(boxes[-1]) or range(5)) == 5 else signature.ended
         for name, index in (("observation", 0), ("terminated", signature.ended), ("truncated", last_flag)):
             value = flow.memory.item(boxes[-1], index)

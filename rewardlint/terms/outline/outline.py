@@ -2,6 +2,7 @@
 
 import itertools
 import textwrap
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -75,11 +76,15 @@ def vector_terms(flow: Flow) -> list[Term]:
     return list(terms.values())
 
 
-def logged_terms(flow: Flow, group: str | None) -> dict[Any, Term]:
+def logged_terms(flow: Flow, group: str | None, wanted: Container[Any]) -> dict[Any, Term]:
     """What the source says of the entries of `info`, or of one dictionary in it, by their keys."""
     entries = flow.memory.known_entries(flow.memory.item(flow.info, group) if group else flow.info)
     keys = Keys(flow)
-    drafts = {key: _draft_term(Part("term", entry), [], flow, keys) for key, entry in entries.items()}
+    drafts = {
+        key: _draft_term(Part("term", entry), [], flow, keys)
+        for key, entry in entries.items()
+        if key in wanted
+    }
     return {key: draft.term for key, draft in drafts.items() if draft.term.expression}
 
 

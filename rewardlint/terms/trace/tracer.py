@@ -40,7 +40,7 @@ class Tracer:
         self._tape = tape = Tape()
         self._awaited = set(program.outline.terms)
         self._formulas: dict[tuple[Any, ...], Formula] = {}
-        self._signature = flow.signature
+        self._signature, self._signatures = flow.signature, flow.signatures
         self._batch: Batch | None = None
         self._result: Any = None
         self._visits: Counter[tuple[Any, ...]] = Counter()
@@ -61,7 +61,7 @@ class Tracer:
         marks, values = self._tape.marks, self._tape.values
         enter, leave = self._program.number("enter", index), self._program.number("leave", index)
         is_outermost = index == max(self._program.layers)
-        reward_of = _getter(self._signature.reward)
+        reward_of = _getter(self._signatures[index].reward)
 
         @functools.wraps(step)
         def noting(layer: Any, *args: Any, **named: Any) -> Any:
