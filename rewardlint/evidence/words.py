@@ -9,9 +9,8 @@ FAILURE = frozenset(
     {"crash", "crashed", "fall", "fallen", "fell", "death", "dead", "died", "fail", "failed", "failure"}
     | {"collision", "collided", "bankrupt", "ruin", "toppled", "lava", "pit", "hole", "termination"}
 )
-PREVIOUS = frozenset({"prev", "previous", "last", "old", "prior", "before", "earlier"})
+PREVIOUS = frozenset({"prev", "previous", "last", "old", "prior", "before", "earlier", "former"})
 SUCCESS = frozenset({"success", "goal", "reached", "solved", "won"})
-EARLIER = frozenset({"prev", "previous", "last", "old", "before", "prior", "former"})
 
 
 @cache

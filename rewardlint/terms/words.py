@@ -2,7 +2,7 @@
 
 import re
 
-from rewardlint.evidence.words import EARLIER, FAILURE, PENALTY, SUCCESS, hints
+from rewardlint.evidence.words import FAILURE, PENALTY, PREVIOUS, SUCCESS, hints
 from rewardlint.evidence.words import words as words
 
 _REWARD = {"reward", "rewards", "rew", "rews", "rwd", "r"}
@@ -28,7 +28,7 @@ _TOTAL = _REWARD | {
 }
 _KIND = {*PENALTY, "bonus", "bonuses", "shaping", "loss", "score"}
 _WEIGHT = {"weight", "weights", "w", "scale", "coef", "coeff", "coefficient", "factor", "gain", "gamma"}
-_EARLIER = {*EARLIER, "pre", "best"}
+_EARLIER = {*PREVIOUS, "pre", "best"}
 _ENDING = {
     *("done", "dones", "terminated", "terminate", "terminal", "termination", "term", "over", "end", "ended"),
     *("finished", "stop", "reset", "buf", "game", "episode", "is", "if", "should", "check", "flag", "reason"),

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Mapping
 
-from rewardlint.evidence.words import EARLIER, hints
+from rewardlint.evidence.words import PREVIOUS, hints
 from rewardlint.terms import words
 from rewardlint.terms.outline.spine import CLIPS
 
@@ -101,7 +101,7 @@ def _joined(first: list[str], op: ast.AST, second: list[str], left: ast.expr, ri
     connective = _CONNECTIVES.get(type(op), "and")
     if first and first == second and words.names_moment(f"{ast.unparse(left)} {ast.unparse(right)}"):
         if connective in ("below", "above"):
-            has_fallen = (connective == "below") != hints(ast.unparse(left), EARLIER)
+            has_fallen = (connective == "below") != hints(ast.unparse(left), PREVIOUS)
             return [*first, "fell" if has_fallen else "rose"]
         return [*first, "change"]
     if isinstance(op, ast.cmpop) and isinstance(right, ast.Constant):

@@ -6,7 +6,7 @@ import linecache
 from collections.abc import Iterator
 
 from rewardlint.evidence.base import Location, Related
-from rewardlint.evidence.words import EARLIER, hints
+from rewardlint.evidence.words import PREVIOUS, hints
 from rewardlint.terms.flow.graph import UNKNOWN, Change, Spot, Sym, ancestry, settle
 from rewardlint.terms.outline.anatomy import Anatomy, constant, varies
 from rewardlint.terms.outline.definitions import assignments_of, definition_line
@@ -50,7 +50,7 @@ def frozen_attributes(term: Sym, place: Spot | None, remembered: Remembered) -> 
             sources = {ast.unparse(step.spot.node) for step in _trail(other) if step.spot}
             for file, method, line in assignments_of(kept):
                 is_same = line.value and ast.unparse(line.value).removesuffix(".copy()") in sources
-                if "reset" in method and (is_same or hints(kept.name, EARLIER)):
+                if "reset" in method and (is_same or hints(kept.name, PREVIOUS)):
                     found[kept.name] = _related(f"self.{kept.name}", Location(file=file, line=line.lineno))
     return tuple(found.values())
 
