@@ -14,6 +14,7 @@ from typing import Any, get_args
 import gymnasium as gym
 import numpy as np
 
+from rewardlint.envs.batch.instance import Instance
 from rewardlint.envs.layers import own_object
 from rewardlint.envs.simulator import Actor, OutOfTime, Policy, Simulator
 from rewardlint.evidence.base import Floats
@@ -104,7 +105,10 @@ class _Watcher:
         return column
 
     def _attributes(self) -> Iterator[tuple[str, Any]]:
-        yield from list(getattr(self._env, "__dict__", {}).items())
+        if isinstance(self._env, Instance):
+            yield from ((name, getattr(self._env, name, None)) for name in self._env.batch.attribute_names())
+        else:
+            yield from list(getattr(self._env, "__dict__", {}).items())
         for name, get in list(self._getters.items()):
             try:
                 value = get(self._env)

@@ -167,3 +167,11 @@ def test_figures_that_differ_read_differently():
     assert distinct_numbers([1.0, 1.0004]) == ["1", "1.0004"]
     assert distinct_numbers([1_000_000, 1_002_500]) == ["1,000,000", "1,002,500"]
     assert distinct_numbers([0.1 + 0.2, 0.3]) == ["0.3", "0.3"]
+
+
+def test_a_batched_simulator_is_described_by_its_rows_share():
+    recipe = Recipe(lambda: gym.make_vec("CartPole-v1", 8, vectorization_mode="vector_entry_point"))
+    readings = watch(Lab(Bench(recipe), "test", 60), [Rerun("random", Noise(), 0, 5)] * 2, looks_like_the_aim)
+    series = {quantity.name: values for quantity, values in readings.episodes["random"][0].series.items()}
+    assert series["env.steps"].tolist() == [0, 1, 2, 3, 4, 5]
+    assert not any("batch" in name for name in series)

@@ -103,6 +103,7 @@ class ArrayBatch(Batch):
         self._draws = random.Random(seeds[0])
         observations, info = self._reset(seeds[0])
         self._last = self._observed(observations)
+        self._held = {name: on_host(getattr(self._base, name)) for name in self._held}
         return Start(self._last, per_row(info, self.width))
 
     def _reset(self, seed: int) -> tuple[Any, Any]:
@@ -194,6 +195,11 @@ class ArrayBatch(Batch):
             else map(on_host, rows)
         )
         return dict(zip(named, table, strict=True))
+
+    def attribute_names(self) -> list[str]:
+        held = getattr(self._base, "__dict__", {})
+        # Grids and images would be slow to fetch from the device.
+        return [name for name, value in held.items() if len(getattr(value, "shape", ())) in (1, 2)]
 
     def attribute(self, name: str) -> Rows | None:
         if name not in self._held:

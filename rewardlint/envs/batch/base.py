@@ -82,6 +82,10 @@ class Batch(ABC):
         """What each instance held under this name at the end of the last step."""
         return None
 
+    def attribute_names(self) -> list[str]:
+        """Those that `attribute` may know."""
+        return []
+
     def lend(self, borrower: object) -> None:
         """Become what this borrower last saw or, to a new one, a simulator that has never run."""
         return

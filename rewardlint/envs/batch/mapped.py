@@ -73,6 +73,12 @@ class MappedBatch(Batch):
         terms = terms if tapped else {}
         return Step(observations, reward.astype(float), terminated != 0, truncated != 0, info, terms, causes)
 
+    def attribute_names(self) -> list[str]:
+        state = self._carry[1]
+        while hasattr(state, "env_state"):
+            state = state.env_state
+        return list(getattr(state, "__dict__", {}))
+
     def attribute(self, name: str) -> Rows | None:
         state = self._carry[1]
         while not hasattr(state, name) and hasattr(state, "env_state"):  # Inside gymnax's wrappers.

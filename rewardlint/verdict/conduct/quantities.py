@@ -178,9 +178,11 @@ def most_telling(
     """Those in which two behaviours differ most, or that move most under one, without copies."""
     found = [telling for track in tracks if (telling := _telling(track, behaviours, seeds))]
     named = [each for each in found if each.track.quantity.origin != "observation"]
+    # A flag alone says little.
+    found = found if all(each.track.is_flag for each in named) else named
     summed = {track.quantity.name for track in tracks if track.quantity.name.startswith("sum(")}
     chosen: dict[str, Telling] = {}
-    for telling in sorted(named or found, key=lambda each: -each.interest):
+    for telling in sorted(found, key=lambda each: -each.interest):
         # An array of amounts is mentioned once, by its sum or by one entry.
         its_sum = f"sum({ENTRY.sub('', telling.name)})"
         subject = its_sum if its_sum in summed else telling.name

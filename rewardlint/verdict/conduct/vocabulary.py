@@ -31,9 +31,10 @@ LEFT_OVER = frozenset({"prev", "previous", "last", "old", "before", "earlier"})
 # The reward's own workings, and what the actions give already.
 BOOKKEEPING = frozenset(
     {"reward", "rewards", "rew", "shaping", "potential", "mask", "seed", "random", "rng", "action", "actions"}
+    | {"buf"}  # As in legged_gym's `obs_buf` and `reset_buf`.
 )
 # A name made of these alone is a flag that the ending gives already. `jobs_done` is not.
-ENDING = frozenset({"is", "done", "terminated", "truncated", "success", "time", "limit"})
+ENDING = frozenset({"is", "done", "ended", "terminated", "truncated", "success", "time", "limit"})
 
 
 def is_bookkeeping(name: str) -> bool:
