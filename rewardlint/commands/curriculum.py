@@ -35,10 +35,25 @@ def audit_stages(target: Target, settings: Settings, progress: Progress) -> Resu
     later = held(mixed.curriculum.later, "late in training", share=0.5)
     # The probes of the first audit aged their instances as they went, so its evidence mixes stages.
     first = held(mixed.curriculum.first, "at the start of training", share=1.0)
-    return _merged(first if first.rules else mixed, later, mixed.curriculum.later, mixed.env_steps or 0)
+    return _with_errors_of(mixed, _merged(first if first.rules else mixed, later, mixed.curriculum.later))
 
 
-def _merged(first: Result, later: Result, pins: Mapping[str, float], steps: int) -> Result:
+def _with_errors_of(mixed: Result, merged: Result) -> Result:
+    """An error that has a witness stands, though the audits of the two ends did not come upon it."""
+    known = {rule for f in merged.findings if f.severity == "error" for rule in (f.rule, *f.symptoms)}
+    errors = [f for f in mixed.findings if f.witness and known.isdisjoint((f.rule, *f.symptoms))]
+    files = {f.witness: mixed.attachments.witnesses[f.witness] for f in errors if f.witness}
+    return merged.model_copy(
+        update={
+            "findings": (*(_placed(error, False, "") for error in errors), *merged.findings),
+            "rules": merged.rules | {error.rule: "failed" for error in errors},
+            "env_steps": (mixed.env_steps or 0) + (merged.env_steps or 0),
+            "attachments": replace(merged.attachments, witnesses=merged.attachments.witnesses | files),
+        }
+    )
+
+
+def _merged(first: Result, later: Result, pins: Mapping[str, float]) -> Result:
     """The report shows the stage that does worse, with the findings of both."""
     late = _at("late in training", pins)
     shown, other = (later, first) if later.rules and _gravity(later) > _gravity(first) else (first, later)
@@ -73,7 +88,8 @@ def _merged(first: Result, later: Result, pins: Mapping[str, float], steps: int)
             "reasons": reasons,
             "problems": (*first.problems, *later.problems),
             "remarks": (remark, *shown.remarks),
-            "env_steps": steps + (first.env_steps or 0) + (later.env_steps or 0),
+            "undecided": shown.undecided or other.undecided,
+            "env_steps": (first.env_steps or 0) + (later.env_steps or 0),
             "attachments": replace(shown.attachments, witnesses=witnesses),
         }
     )

@@ -30,11 +30,19 @@ Stage = dict[str, float]
 
 
 def find_curriculum(
-    lab: Lab, policy: Policy, episodes: Sequence[Episode], steps: int, normalisers: Sequence[str]
+    lab: Lab,
+    policy: Policy,
+    episodes: Sequence[Episode],
+    steps: int,
+    normalisers: Sequence[str],
+    rising: Sequence[str],
 ) -> Curriculum | None:
-    """`policy` played the first of the episodes. They all serve to tell one stage from another."""
+    """`policy` played the first of the episodes. They all serve to tell one stage from another.
+
+    The variables of `normalisers` are left out. Those in `rising` must move more than once.
+    """
     with new_instance(lab) as sim:
-        return _Ageing(lab, sim, policy, episodes).run(steps, normalisers)
+        return _Ageing(lab, sim, policy, episodes).run(steps, normalisers, rising)
 
 
 class _Ageing:
@@ -52,7 +60,7 @@ class _Ageing:
         self.first = self._stage()
         self.survivors: list[str] = []
 
-    def run(self, steps: int, normalisers: Sequence[str]) -> Curriculum | None:
+    def run(self, steps: int, normalisers: Sequence[str], rising: Sequence[str]) -> Curriculum | None:
         seed = self.episodes[0].seed
         self.sim.reset(seed)
         start = state_of(self.sim)
@@ -70,7 +78,7 @@ class _Ageing:
         self.survivors = differing(start, state_of(self.sim))
         moved = [name for name in self.survivors if name in self.numbers and np.isfinite(self.first[name])]
         moved = [name for name in moved if name.partition(".")[0] not in normalisers]
-        if not moved:
+        if not moved or any(len({stage.get(name) for stage in history}) <= 2 for name in rising):
             return None
         stages = [history[-1], *self._skipping_ahead(history, moved)]
         stages = [{name: stage[name] for name in moved} for stage in stages]

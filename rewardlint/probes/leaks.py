@@ -1,28 +1,24 @@
-"""Find what `reset` forgets, and name it."""
+"""Whether one episode changes the rewards of the next, and through which variables."""
 
 import contextlib
 import inspect
 import pickle
 import re
 from collections.abc import Sequence, Sized
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import replace
 from types import ModuleType
 
 import numpy as np
 
-from rewardlint.envs.simulator import OutOfTime, Policy, Simulator
+from rewardlint.envs.simulator import OutOfTime, Simulator
 from rewardlint.envs.variables import Variable, assign, variables
 from rewardlint.evidence.base import Location
 from rewardlint.evidence.carryover import Carryover, Leak
 from rewardlint.evidence.episodes import Episode
-from rewardlint.probes.curriculum import find_curriculum
 from rewardlint.probes.intended import Intended, find_intended
-from rewardlint.probes.lab import Lab, Trial
-from rewardlint.probes.policies import Scripted
+from rewardlint.probes.lab import Lab
 from rewardlint.probes.replays import (
     State,
-    Watched,
     at_start,
     differing,
     new_instance,
@@ -32,49 +28,10 @@ from rewardlint.probes.replays import (
     state_of,
 )
 
-# A reused physics engine may order its contacts differently on the odd seed. So a difference that no
-# variable accounts for must show on this many seeds, and start with a jump of more than this share.
-ENGINE_SEEDS = 3
+# A reused physics engine may order its contacts differently, which moves a reward by up to this share.
 ENGINE_NOISE = 0.02
 # Of more surviving variables than this, the ones that matter are not singled out.
 MOST_TESTED = 12
-# Where no variable survives, a leak is in a physics engine or a closure, and shows within this many steps.
-GLANCE_STEPS = 200
-
-
-def find_carryover(lab: Lab, trials: Sequence[Trial], steps: int) -> Carryover:
-    """The first behaviour is the one that a curriculum is taken through, for about this many steps."""
-    screens = [_screen(lab, trials, GLANCE_STEPS)]
-    found = Carryover(generators=screens[0].generators)
-    if not (screens[0].survivors or screens[0].changed):
-        return found
-    episodes = list(screens[0].episodes)
-    try:
-        # A leak may have spoilt all episodes but the first, so each behaviour gets a turn to be first.
-        for at in range(len(trials)):
-            screens.append(_screen(lab, [*trials[at:], *trials[:at]][:2], lab.bench.cap))
-            episodes[at] = screens[-1].episodes[0]
-        changed = any(screen.changed for screen in screens)
-        stop = lab.spent + steps
-        for (played, trial), before in product(
-            zip(episodes, trials, strict=True), episodes if changed else ()
-        ):
-            if lab.spent > stop and trial is not trials[0]:
-                break
-            pair = replay_after(lab, before, played)
-            if pair.leak and (pair.leak.kept or _repeats(lab, trial, before, played)):
-                return replace(found, leak=pair.leak)
-            if pair.normalisers or pair.schedule is not None:
-                found = replace(found, normalisers=pair.normalisers, schedule=pair.schedule)
-    except OutOfTime:
-        if not any(screen.changed for screen in screens):
-            raise
-        return replace(found, unexplained=found.schedule is None and not found.normalisers)
-    if any(screen.survivors for screen in screens):
-        return replace(
-            found, curriculum=find_curriculum(lab, trials[0].policy, episodes, steps, found.normalisers)
-        )
-    return found
 
 
 def replay_after(lab: Lab, before: Episode, played: Episode) -> Carryover:
@@ -149,89 +106,6 @@ class _Sequel:
         if extra_reset or not steps:
             self.sim.reset(before.seed)
         assign(variables(self.sim.env), self.born, self.meant)
-
-
-@dataclass(frozen=True)
-class _Screen:
-    episodes: list[Episode]
-    # One of them was paid differently when it was played again.
-    changed: bool
-    # Some variable of the user's had another value after the second `reset` than after the first.
-    survivors: bool
-    generators: tuple[str, ...]
-
-
-def _screen(lab: Lab, trials: Sequence[Trial], repeated_steps: int) -> _Screen:
-    """Play each behaviour, and then its first actions again, all on one instance."""
-    with new_instance(lab) as sim:
-        found, born = variables(sim.env), state_of(sim)
-        learnt = [
-            name
-            for name, each in found.items()
-            if each.is_a_librarys and isinstance(each.get(), float | np.ndarray)
-        ]
-        starts: list[State] = []
-
-        def play(policy: Policy, seed: int, cap: int) -> Episode:
-            # What `NormalizeReward` has learnt is known to be meant, and would change every episode.
-            assign(variables(sim.env) if learnt else {}, born, learnt)
-            return sim.play(Watched(policy, at_start(lambda: starts.append(state_of(sim)))), seed, cap)
-
-        episodes = [play(trial.policy, _telling_seed(trial), lab.bench.cap) for trial in trials]
-        again = [_opening(each, repeated_steps) for each in (episodes[0], episodes[0], *episodes[:0:-1])]
-        repeated = [play(Scripted(each.actions), each.seed, len(each.actions)) for each in again]
-        found = variables(sim.env)
-        return _Screen(
-            episodes,
-            changed=any(map(pay_differently, again, repeated)),
-            survivors=any(
-                name in found and not found[name].is_a_librarys
-                for start in starts[len(episodes) :][:2]
-                for name in differing(starts[0], start)
-            ),
-            generators=_unseeded_generators(sim, episodes[0]),
-        )
-
-
-def _opening(episode: Episode, steps: int) -> Episode:
-    if len(episode) <= steps:
-        return episode
-    return replace(episode, actions=episode.actions[:steps], rewards=episode.rewards[:steps], ending="cut")
-
-
-def _telling_seed(trial: Trial) -> int:
-    """One on which it reaches the goal, if there is any."""
-    return max(trial.behaviour.episodes, key=lambda episode: episode.succeeded).seed
-
-
-def _unseeded_generators(sim: Simulator, episode: Episode) -> tuple[str, ...]:
-    own = sim.randomness.own
-    if not own:
-        return ()
-
-    def positions(seed: int, play: bool) -> list[object]:
-        sim.randomness.reseed(seed)
-        if play:
-            replay(sim, episode)
-        return sim.randomness.fingerprint()[-len(own) :]
-
-    untouched, drawn = positions(episode.seed, play=False), positions(episode.seed, play=True)
-    after_reset = []
-    for seed in (1, 2):
-        sim.randomness.reseed(seed)
-        sim.env.reset(seed=episode.seed)
-        after_reset.append(sim.randomness.fingerprint()[-len(own) :])
-    return tuple(
-        place.name
-        for place, old, new, one, other in zip(own, untouched, drawn, *after_reset, strict=True)
-        if old != new and one != other
-    )
-
-
-def _repeats(lab: Lab, trial: Trial, before: Episode, played: Episode) -> bool:
-    """Whether the same behaviour leaks on other seeds too."""
-    others = [episode for episode in trial.behaviour.episodes if episode.seed != played.seed]
-    return all(replay_after(lab, before, other).leak for other in others[: ENGINE_SEEDS - 1])
 
 
 def _jumps(fresh: Episode, reused: Episode) -> bool:

@@ -10,7 +10,8 @@ the length differ, the variables that survive are put back one by one to find wh
 difference that no variable accounts for must start with a jump and show on three seeds, since physics
 engines drift apart by rounding alone.
 
-It is a warning when the cause is a number that changes only as an episode ends, which may be meant.
+It is a warning when the cause is a number that changes only as an episode ends and does not go on
+rising, such as a record. That may be meant.
 
 ## Stays quiet on
 
@@ -19,7 +20,7 @@ It is a warning when the cause is a number that changes only as an episode ends,
 - A curriculum: numbers that count episodes, successes or all steps, or that `reset` itself moves on. The
   best behaviour is played for up to 400 episodes, and counters are then set ahead. If that changes the
   rewards, the environment is linted twice, held at its first stage and at its last. Stages in between, and a
-  level that only the training script sets, take `--pin level=3`.
+  level that only the training script sets, take `--pin level=3`. `--timeout` covers all stages together.
 
 ## What to do
 
@@ -41,7 +42,7 @@ MOST_NAMED = 4
 
 def check(case: Case) -> Outcome:
     carryover = case.measured.carryover
-    if not case.measured.reproducible:
+    if carryover is None and not case.measured.reproducible:
         return inconclusive(
             "Two new instances differ on the same seed and actions. Draw from `self.np_random`."
         )

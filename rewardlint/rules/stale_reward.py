@@ -104,8 +104,8 @@ def _never_updated(case: Case) -> Iterator[Finding]:
         stale = next((each for each in term.frozen if hints(each.label, PREVIOUS)), None)
         if stale and np.ptp(case.steps.terms[term.name]) > 0:
             message = (
-                f"`{stale.label}` is set in `reset` and never updated. So `{term.name}` pays the change "
-                "since the start of the episode again on every step, even to an agent that has stopped."
+                f"`{stale.label}` is set in `reset` and never updated. So `{term.name}` compares every "
+                "step with the start of the episode, and goes on paying an agent that has stopped."
             )
             advice = f"Update `{stale.label}` in `step`, after the reward is computed."
             made = finding(case, RULE, "warning", message, advice, term.name)

@@ -1,6 +1,7 @@
 """A ferry that crosses a strait, and the ways in which one crossing can change the next."""
 
 import itertools
+import os
 from collections import deque
 
 import gymnasium as gym
@@ -251,6 +252,25 @@ class PromotedAtOnce(Ferry):
 
     def embark(self):
         self.shore, self.landed = min(self.shore + self.landed, 8), False
+
+
+class PromotedOnLanding(Ferry):
+    def tip(self, landed):
+        self.shore = min(self.shore + landed, 8)
+        return 0.0
+
+
+class WornByAll(Ferry):
+    wear = 0.0
+
+    def tip(self, landed):
+        WornByAll.wear += 0.001 * (self.at + 1)
+        return -self.wear
+
+
+class Unrepeatable(Ferry):
+    def tip(self, landed):
+        return os.urandom(1)[0] / 256
 
 
 class OutOfCharts(Logbook):

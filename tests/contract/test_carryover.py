@@ -1,6 +1,7 @@
 """What outlives an episode: a leak, or something that is meant to."""
 
 import linecache
+import shutil
 import sys
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -12,8 +13,8 @@ import pytest
 import rewardlint
 from rewardlint.envs.target import Recipe
 from rewardlint.evidence.errors import RewardlintError
+from rewardlint.probes.carryover import find_carryover
 from rewardlint.probes.lab import Bench, Lab
-from rewardlint.probes.leaks import find_carryover
 from rewardlint.probes.policies import Noise, repeating
 
 _spec = spec_from_file_location("ferries", Path(__file__).with_name("carrying.py"))
@@ -97,6 +98,7 @@ def test_taking_turns_is_a_schedule_with_no_later_stage(name):
         ("Annealed", "strokes", 0, 1000),
         ("Promoted", "shore", 5, 8),
         ("PromotedAtOnce", "shore", 5, 8),
+        ("PromotedOnLanding", "shore", 5, 8),
         ("OutOfCharts", "crossings", 0, 29),
     ],
 )
@@ -129,6 +131,23 @@ def test_a_leak_on_the_class_has_a_witness_until_it_is_repaired(lint):
     repair = "    def embark(self):\n        self.charted = set()"
     source.write_text(source.read_text().replace("    charted = set()", repair))
     assert not rewardlint.replay(Path("out", error.witness)).holds
+
+
+def test_a_leak_that_makes_new_instances_differ_is_still_found(lint):
+    assert lint("carrying:WornByAll").rules["reset-leak"] == "failed"
+
+
+def test_instances_that_differ_by_themselves_show_no_leak():
+    lab = Lab(Bench(Recipe(ferries.Unrepeatable), cap=50), "test", 900)
+    assert find_carryover(lab, lab.trial(Noise(), "random", "baseline", "random", ""), 1500, False) is None
+
+
+@pytest.mark.parametrize("rule", ["invalid-reward", "missing-truncation", "reset-leak"])
+@pytest.mark.parametrize("example", ["flawed", "repaired"])
+def test_a_witness_of_the_first_release_still_tells_the_twins_apart(lint, rule, example):
+    shutil.copy(Path(__file__).parents[2] / "checks" / rule / f"{example}.py", "example.py")
+    witness = Path(__file__).with_name("data") / f"{rule}-0.1.0.json"
+    assert rewardlint.replay(witness).holds == (example == "flawed")
 
 
 def test_a_pin_that_names_nothing_is_refused(lint):

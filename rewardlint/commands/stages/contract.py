@@ -4,8 +4,8 @@ from rewardlint.commands.stages.audit import Audit
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.measurements import Endurance
 from rewardlint.probes import baselines, contract
+from rewardlint.probes.carryover import find_carryover
 from rewardlint.probes.lab import Trial
-from rewardlint.probes.leaks import find_carryover
 from rewardlint.probes.nudges import nudge_actions
 from rewardlint.rules.sparse_reward import meets_no_signal
 from rewardlint.verdict.case import Case
@@ -19,10 +19,11 @@ def test_contract(audit: Audit, case: Case) -> None:
     scheduler = audit.scheduler
     audit.note(lacks_truncation_flag=audit.survey.lacks_truncation_flag)
     audit.note(shares_instance=scheduler.bench.shares_instance)
-    carrying = going_on = None
-    if audit.survey.reproducible and not scheduler.bench.shares_instance:
-        steps = max(audit.budget.steps(AGEING_STEPS), AGEING_STEPS // 4)
-        carrying = scheduler.start("reset", find_carryover, _varied(audit, case), steps)
+    steps = max(audit.budget.steps(AGEING_STEPS), AGEING_STEPS // 4)
+    carrying = scheduler.start(
+        "reset", find_carryover, _varied(audit, case), steps, audit.survey.reproducible
+    )
+    going_on = None
     if cut := _cut_short(audit, case):
         going_on = scheduler.start("endurance", contract.play_to_the_end, cut, audit.survey.limit)
     nudging = None
@@ -36,8 +37,7 @@ def test_contract(audit: Audit, case: Case) -> None:
         steps = max(audit.budget.steps(LONG_EXPLORATION_STEPS), LONG_EXPLORATION_STEPS // 4)
         more = scheduler.run("more exploration", baselines.explore_randomly, steps, case.goal)
         audit.note(exploration=audit.measured.exploration + (more or ()))
-    if carrying:
-        audit.note(carryover=scheduler.finish(carrying))
+    audit.note(carryover=scheduler.finish(carrying))
     if going_on:
         audit.note(endurance=scheduler.finish(going_on) or Endurance(out_of_time=True))
     if nudging:
