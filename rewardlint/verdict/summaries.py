@@ -73,7 +73,11 @@ def with_excerpt(finding: Finding) -> Finding:
 
 
 def relocated(located: Located) -> Located:
-    """With its file relative to the current folder, if it lies inside it."""
-    if located.file and (path := Path(located.file).resolve()).is_relative_to(here := Path.cwd().resolve()):
-        return located.model_copy(update={"file": path.relative_to(here).as_posix()})
-    return located
+    """With its file, and those of its related lines, relative to the current folder if they lie inside it."""
+    related = tuple(each.model_copy(update={"file": _from_here(each.file)}) for each in located.related)
+    return located.model_copy(update={"file": located.file and _from_here(located.file), "related": related})
+
+
+def _from_here(file: str) -> str:
+    path, here = Path(file).resolve(), Path.cwd().resolve()
+    return path.relative_to(here).as_posix() if path.is_relative_to(here) else file

@@ -20,6 +20,7 @@ from rewardlint.reports.html import render_html
 from rewardlint.reports.json_file import load_report, render_json
 from rewardlint.reports.junit import render_junit
 from rewardlint.reports.sarif import render_sarif
+from rewardlint.verdict.summaries import relocated
 
 UNDECIDED = Undecided(reason="Nothing reached the goal.", advice="Give a policy that does.")
 
@@ -71,6 +72,12 @@ def test_a_weight_that_is_defined_elsewhere_is_shown(samples, name):
     finding = samples.flawed().findings[0].model_copy(update={"related": (weight,)})
     text = FORMATS[name](samples.report(samples.flawed(findings=(finding,))))
     assert all(part in text for part in ("config.py", "112", "the weight", "PAY = 7.25"))
+
+
+def test_a_related_line_is_placed_from_the_current_folder(samples):
+    weight = Related(file=str(Path("config.py").resolve()), line=112, label="the weight")
+    finding = relocated(samples.flawed().findings[0].model_copy(update={"related": (weight,)}))
+    assert finding.related[0].file == "config.py"
 
 
 @pytest.mark.parametrize("name", ["text", "json", "html", "step summary"])
