@@ -1,4 +1,9 @@
-"""The environment variables of a worker."""
+"""What a worker is started with."""
+
+from pathlib import Path
+
+# The folder that holds this package. The user's folder may hold another copy, as a clone does.
+HOME = str(Path(__file__).parents[2])
 
 # Workers fill the cores already, and one thread keeps sums in the same order everywhere.
 SINGLE_THREADED = dict.fromkeys(

@@ -1,5 +1,6 @@
 """What a worker does to files is as on a real disk, and the user's files stay as they were."""
 
+import ctypes
 import glob
 import io
 import json
@@ -9,6 +10,7 @@ import random
 import shutil
 import sqlite3
 import subprocess
+import sys
 import tarfile
 import tempfile
 from functools import partial
@@ -18,6 +20,7 @@ import pytest
 
 import rewardlint
 from rewardlint.runtime.executors import open_executor
+from rewardlint.runtime.view.mirror import EAGER_ENTRIES
 
 LONG = 120
 FILES = {"notes.txt": "notes", "logs/run.csv": "r,l,t", "logs/old/model.zip": "weights", "data/a.txt": "a"}
@@ -93,11 +96,13 @@ def meddle(top, seed):
 
 def test_any_operations_give_what_a_real_disk_gives(folder):
     seeds = range(60)
-    for seed in seeds:
-        furnish(folder / f"viewed{seed}")
+    # Hidden folders are copied only as they are written to, and others at once.
+    tops = [f"{'.' * (seed % 2)}viewed{seed}" for seed in seeds]
+    for top in tops:
+        furnish(folder / top)
     before = contents(folder)
     with open_executor(1) as executor:
-        viewed = executor.submit(lambda: [meddle(f"viewed{seed}", seed) for seed in seeds], LONG).result()
+        viewed = executor.submit(lambda: list(map(meddle, tops, seeds)), LONG).result()
     assert contents(folder) == before
     for seed in seeds:
         assert viewed[seed] == meddle(furnish(Path(f"real{seed}")), seed), seed
@@ -157,6 +162,49 @@ def test_child_processes_share_the_view(in_worker, folder):
         return Path("result.txt").read_text(), Path("logs/run.csv").read_text()
 
     assert in_worker(job) == ("input", "spawned")
+
+
+def test_a_python_that_the_environment_starts_has_the_view(folder, outside, monkeypatch):
+    (outside / "sitecustomize.py").write_text("import builtins; builtins.MARK = 'customised'")
+    monkeypatch.setenv("PYTHONPATH", str(outside), prepend=os.pathsep)
+    Path("simulator.py").write_text(f"open('{folder}/logs/run.csv', 'w').write(MARK)")
+    before = contents(furnish(folder))
+
+    def job():
+        subprocess.run([sys.executable, "simulator.py"], check=True)
+        with multiprocessing.get_context("forkserver").Pool(1) as pool:
+            pool.apply(shutil.copy, [folder / "logs/run.csv", folder / "notes.txt"])
+        return Path("notes.txt").read_text()
+
+    with open_executor(1) as executor:
+        assert executor.submit(job, LONG).result() == "customised"
+    assert contents(folder) == before
+
+
+def test_native_code_writes_by_relative_paths_in_the_view(in_worker):
+    def job():
+        for path in (b"logs/old/model.zip", b"logs/new.txt"):
+            os.write(ctypes.CDLL(None).creat(path, 0o644), b"native")
+        return Path("latest/model.zip").read_text(), Path("logs/new.txt").read_text()
+
+    assert in_worker(job) == ("native", "native")
+
+
+def test_a_folder_too_large_to_copy_at_once_is_private_all_the_same(folder):
+    (folder / "data").mkdir()
+    for number in range(EAGER_ENTRIES + 1):
+        (folder / f"data/{number}").write_text("real")
+    before = contents(folder)
+
+    def job():
+        Path("data/0").unlink()
+        with Path("data/1").open("a") as file:
+            file.write("+")
+        return len(list(Path("data").iterdir())), Path("data/1").read_text()
+
+    with open_executor(1) as executor:
+        assert executor.submit(job, LONG).result() == (EAGER_ENTRIES, "real+")
+    assert contents(folder) == before
 
 
 def test_what_another_program_writes_is_seen(folder):

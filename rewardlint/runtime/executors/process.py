@@ -18,7 +18,7 @@ import psutil
 
 from rewardlint.runtime.executors.base import JobLost
 from rewardlint.runtime.executors.child import close_instances, kill_family, serve
-from rewardlint.runtime.worker_variables import FIXED_HASHES, SINGLE_THREADED
+from rewardlint.runtime.worker_variables import FIXED_HASHES, HOME, SINGLE_THREADED
 
 # Time to start an interpreter and import NumPy from a slow network disk.
 START_SECONDS = 120
@@ -28,9 +28,6 @@ GRACE_SECONDS = 0.05
 CLOSE_SECONDS = 3
 # No probe needs anything like this part of the machine's memory.
 MEMORY_SHARE = 0.25
-
-# The folder that holds this package. The user's folder may hold another copy, as a clone does.
-HOME = str(Path(__file__).parents[3])
 
 # Unlike multiprocessing's spawn, this does not run the user's script again.
 _BOOTSTRAP = """

@@ -7,6 +7,8 @@ The worker's current folder lies in the mirror, so native code that uses relativ
 
 import contextlib
 import errno
+import fcntl
+import itertools
 import os
 import stat
 import sys
@@ -26,8 +28,11 @@ real = SimpleNamespace(**vars(os))
 STAND_IN = "/././"
 SYSTEM = ("/dev", "/proc", "/sys", "/run", "/var/lock")
 TEMPORARY = ("/tmp", "/var/tmp")
-# Native code writes through stand-ins, so the smallest files in the current folder are copied at once.
-EAGER_FILES, EAGER_BYTES = 200, 2**24
+# Native code writes through stand-ins, so the folders nearest to the current one are copied at once, up to
+# this many entries, and with them the smallest files. It takes a few hundredths of a second.
+EAGER_ENTRIES, EAGER_FILES, EAGER_BYTES = 1000, 200, 2**24
+# Nothing writes here but Python and version control.
+UNWRITTEN = (".", "__pycache__", "node_modules")
 # As the kernel's limit.
 MOST_LINKS = 40
 
@@ -35,6 +40,7 @@ MOST_LINKS = 40
 class Mirror:
     def __init__(self, scratch: str, project: str) -> None:
         scratch, self.project = os.path.realpath(scratch), os.path.realpath(project)
+        self.scratch = scratch
         self.root, self.temporary = f"{scratch}/view", f"{scratch}/tmp"
         libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib", "scripts")]
         self.libraries = _prefixes(*libraries, scratch)
@@ -45,8 +51,11 @@ class Mirror:
         )
         # For each copied folder, its real entries as they were when last seen.
         self._seen: dict[str, dict[str, int | None]] = {}
-        real.mkdir(self.temporary)
-        real.symlink(STAND_IN, self.root)
+        self._entered: set[str] = set()
+        # A child process finds its parent's mirror in place.
+        with contextlib.suppress(FileExistsError):
+            real.mkdir(self.temporary)
+            real.symlink(STAND_IN, self.root)
 
     def is_private(self, path: str) -> bool:
         path += "/"
@@ -71,9 +80,10 @@ class Mirror:
             return path
         if access == "read":
             return _stands_for(self.root + path) or self.root + path
-        for folder in _ancestors(path):
-            self._copy(folder, "entry")
-        self._copy(path, access)
+        with self._exclusive():
+            for folder in _ancestors(path):
+                self._copy(folder, "entry")
+            self._copy(path, access)
         return self.root + path
 
     def resolve(self, path: str, follow: bool = True) -> str:
@@ -108,18 +118,45 @@ class Mirror:
     def entered(self, path: str) -> str:
         """As `locate`, for a folder that is to be the current one."""
         place, folder = self.locate(path, "entry"), self.resolve(path)
-        if self.is_private(folder) and folder in self._seen:
-            files = []
-            for name in real.listdir(place):
-                with contextlib.suppress(OSError):
-                    if stat.S_ISREG((facts := real.stat(f"{place}/{name}")).st_mode):
-                        files.append((facts.st_size, name))
+        if self.is_private(folder) and folder not in self._entered:
+            self._entered.add(folder)
             room = EAGER_BYTES
-            for size, name in sorted(files)[:EAGER_FILES]:
-                if (room := room - size) >= 0:
-                    with contextlib.suppress(OSError):
-                        self._copy(f"{folder}/{name}", "change")
+            with self._exclusive():
+                for size, file in sorted(self._nearby_files(folder))[:EAGER_FILES]:
+                    if (room := room - size) >= 0:
+                        with contextlib.suppress(OSError):
+                            self._copy(file, "change")
         return place
+
+    @contextlib.contextmanager
+    def _exclusive(self) -> Iterator[None]:
+        """The processes of a vector environment all copy the same log folder at the same moment."""
+        lock = real.open(self.scratch, os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+        finally:
+            fcntl.flock(lock, fcntl.LOCK_UN)
+            os.close(lock)
+
+    def _nearby_files(self, top: str) -> Iterator[tuple[int, str]]:
+        """Each with its size. The folders on the way are copied."""
+        folders, room = [top], EAGER_ENTRIES
+        for folder in folders:
+            with contextlib.suppress(OSError):
+                with real.scandir(self.root + folder) as entries:
+                    limit = None if folder == top else room + 1
+                    names = [entry.name for entry in itertools.islice(entries, limit)]
+                if folder != top and len(names) > room:
+                    continue
+                room = max(room - len(names), 0)
+                self._copy(folder, "entry")
+                for path in (os.path.join(folder, name) for name in names if not name.startswith(UNWRITTEN)):
+                    facts = real.lstat(_stands_for(self.root + path) or self.root + path)
+                    if stat.S_ISDIR(facts.st_mode) and self.is_private(path):
+                        folders.append(path)
+                    elif stat.S_ISREG(facts.st_mode) and not _is_program(path, facts.st_mode):
+                        yield facts.st_size, path
 
     def _link_at(self, path: str) -> str | None:
         self._catch_up(path)
@@ -180,6 +217,11 @@ class Mirror:
             real.chmod(draft, stat.S_IMODE(facts.st_mode))
             real.utime(draft, ns=(facts.st_atime_ns, facts.st_mtime_ns))
             real.replace(draft, place)
+
+
+def _is_program(path: str, mode: int) -> bool:
+    """Nothing writes to these, and a copy might not find its libraries."""
+    return bool(mode & stat.S_IXUSR) or path.endswith((".py", ".so"))
 
 
 def _prefixes(*folders: str) -> tuple[str, ...]:

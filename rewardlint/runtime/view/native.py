@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import multiprocessing.spawn
 import os
 import re
 import subprocess
@@ -12,6 +11,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
 from rewardlint.runtime.view.mirror import Access, Mirror
+from rewardlint.runtime.worker_variables import HOME
 
 Locate = Callable[[Any, Access], Any]
 
@@ -34,14 +34,37 @@ OPENERS: dict[str, list[tuple[str, int, str, Access]]] = {
     "torch": [("save", 1, "f", "overwrite"), ("jit.save", 1, "f", "overwrite")],
 }
 
+# Every Python that a worker starts runs this first, and then the file of this name that it hides.
+_STARTUP = """
+import importlib.machinery, importlib.util, sys
+sys.path[:] = [entry for entry in sys.path if entry != {folder!r}]
+if sys.version_info >= (3, 11):
+    sys.path.insert(0, {home!r})
+    import rewardlint
+    del sys.path[0]
+    from rewardlint.runtime.view import mirror, redirect
+    redirect.enter_view(mirror.Mirror(*{mirror!r}))
+hidden = importlib.machinery.PathFinder.find_spec("sitecustomize")
+if hidden:
+    hidden.loader.exec_module(importlib.util.module_from_spec(hidden))
+"""
 
-def follow(locate: Locate, mirror: Mirror, inherited: object) -> None:
+
+def follow(locate: Locate, mirror: Mirror) -> None:
     for name in OPENERS.keys() & sys.modules.keys():
         _redirect_openers(name, locate)
     sys.meta_path.insert(0, _AfterImport(locate))
     _redirect_commands(mirror)
-    prepare = multiprocessing.spawn.get_preparation_data
-    multiprocessing.spawn.get_preparation_data = lambda name: prepare(name) | {"view": inherited}
+    _bring_to_child_pythons(mirror)
+
+
+def _bring_to_child_pythons(mirror: Mirror) -> None:
+    folder = f"{mirror.scratch}/startup"
+    if not os.path.exists(folder):
+        os.mkdir(folder)
+        with open(f"{folder}/sitecustomize.py", "w", encoding="utf-8") as file:
+            file.write(_STARTUP.format(home=HOME, folder=folder, mirror=(mirror.scratch, mirror.project)))
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
 
 
 class _AfterImport:

@@ -33,8 +33,6 @@ WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
 def enter_view(mirror: Mirror) -> None:
-    if isinstance(os.open, _Replacement):  # A fork of a worker has the view already.
-        return
     view = _View(mirror)
     replacements: dict[Any, Any] = {
         getattr(real, name): functools.partial(view.call, name) for name in PATHS if hasattr(real, name)
@@ -50,10 +48,10 @@ def enter_view(mirror: Mirror) -> None:
     }
     _replace_everywhere({id(old): _Replacement(old, new) for old, new in replacements.items()})
     io.FileIO = _FileIO  # type: ignore[misc]
-    native.follow(view.locate, mirror, _Inherited(mirror))
+    native.follow(view.locate, mirror)
     sys.dont_write_bytecode = True
     tempfile.tempdir = os.environ["TMPDIR"] = mirror.temporary
-    os.chdir(mirror.project)
+    os.chdir(os.getcwd())
 
 
 class _View:
@@ -245,13 +243,3 @@ def _replace_everywhere(replacements: dict[int, _Replacement]) -> None:
                     setattr(kind, key, replacements[id(member.__func__)])
                 elif inspect.isfunction(member) and member.__defaults__:
                     member.__defaults__ = tuple(replacements.get(id(old), old) for old in member.__defaults__)
-
-
-class _Inherited:
-    """The process that unpickles this enters the view."""
-
-    def __init__(self, mirror: Mirror) -> None:
-        self.mirror = mirror
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return enter_view, (self.mirror,)
