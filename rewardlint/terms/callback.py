@@ -5,12 +5,12 @@ from collections import deque
 from pathlib import Path
 
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
+from rewardlint.envs.batch.members import has_members, on_members
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.terms import UNEXPLAINED
 from rewardlint.terms.logfile import LogFile, Row
-from rewardlint.terms.tap import INFO_KEY, METHOD, Introduction, tap
+from rewardlint.terms.tap import INFO_KEY, in_vector_steps, tap
 
 # As many episodes as SB3 averages for `rollout/ep_rew_mean`, so that the terms add up to it.
 WINDOW = 100
@@ -41,15 +41,12 @@ class TermsCallback(BaseCallback):
 
     def _on_training_start(self) -> None:
         vector = self.training_env.unwrapped
-        if isinstance(vector, DummyVecEnv):
-            was_tapped = [tap(env, self._per_step) for env in vector.envs]
-        elif isinstance(vector, SubprocVecEnv):
-            was_tapped = vector.env_method(METHOD, Introduction(), self._per_step)
-        else:
+        if not has_members(vector):
             raise RewardlintError(
                 f"TermsCallback works with DummyVecEnv and SubprocVecEnv, not {type(vector).__name__}. "
-                "Wrap each environment in RecordTerms instead."
+                "Pass the environment through RecordTerms instead."
             )
+        was_tapped = on_members(vector, tap, self._per_step)
         # Training that is resumed may be in the middle of episodes whose start was not seen.
         self._joined_late = {
             env for env, was in enumerate(was_tapped) if self.model.num_timesteps and not was
@@ -70,8 +67,7 @@ class TermsCallback(BaseCallback):
         if env in self._joined_late:
             self._joined_late.difference_update([env] if rows[-1].ending else [])
             return
-        now, last, width = self.num_timesteps, rows[-1].step, self.training_env.num_envs
-        self._log.write([row._replace(step=now - (last - row.step) * width) for row in rows], names, env)
+        self._log.write(in_vector_steps(rows, self.num_timesteps, self.training_env.num_envs), names, env)
         self._names.update(dict.fromkeys(names))
         for row in rows:
             sums = self._sums[env] = self._sums.get(env, {}) if self._per_step and row.length > 1 else {}

@@ -45,13 +45,7 @@ class LogFile:
 
     def write(self, rows: Sequence[Row], names: Iterable[str], env: int | None = None) -> None:
         """`env` is the file's own number unless it is given."""
-        seen = dict.fromkeys(itertools.chain(names, *(row.terms for row in rows)))
-        new = [name for name in seen if name not in self._names and name != UNEXPLAINED]
-        if self.path is None or self._writer != os.getpid():
-            self._names = self._names + new
-            self.path = self._claim()
-        elif new:
-            self._widen(self.path, new)
+        path = self._with_columns(itertools.chain(names, *(row.terms for row in rows)))
         columns = [*self._names, UNEXPLAINED]
         number = self._number if env is None else env
         lines = []
@@ -59,8 +53,28 @@ class LogFile:
             place = f"{number},{episode},{step}" if self._per_step else f"{number},{episode},{step},{length}"
             values = ",".join([repr(terms.get(name, 0.0)) for name in columns])
             lines.append(f"{place},{ending},{'' if success is None else success},{reward!r},{values}\n")
-        with self.path.open("a", encoding="utf-8", newline="") as file:
-            file.write("".join(lines))
+        _append(path, lines)
+
+    def write_table(self, places: Sequence[tuple[Any, ...]], names: Sequence[str], table: Any) -> None:
+        """A place holds the columns before `reward`. A table's row holds it, each term and what is left.
+
+        `names` may only grow. A batch's numbers are float32, and their full digits cost more than its step.
+        """
+        path = self._with_columns(names)
+        # A per-step log has no length.
+        form = f"%d,%d,%d,{'%.0s' if self._per_step else '%d,'}%s,%s{',%.8g' * table.shape[1]}\n"
+        _append(
+            path, [form % (*place, *values) for place, values in zip(places, table.tolist(), strict=True)]
+        )
+
+    def _with_columns(self, names: Iterable[str]) -> Path:
+        new = [name for name in dict.fromkeys(names) if name not in self._names and name != UNEXPLAINED]
+        if self.path is None or self._writer != os.getpid():
+            self._names = self._names + new
+            self.path = self._claim()
+        elif new:
+            self._widen(self.path, new)
+        return self.path
 
     def _header(self) -> list[str]:
         place = ["env", "episode", "step", *([] if self._per_step else ["length"])]
@@ -99,3 +113,8 @@ class LogFile:
             for *row, unexplained in itertools.islice(csv.reader(old), 1, None):
                 writer.writerow([*row, *["0.0"] * len(new), unexplained])
         draft.replace(path)
+
+
+def _append(path: Path, lines: list[str]) -> None:
+    with path.open("ab") as file:
+        file.write("".join(lines).encode())

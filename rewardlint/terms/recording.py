@@ -6,6 +6,8 @@ from typing import Any
 
 import gymnasium as gym
 
+from rewardlint.envs.adapters.batched import is_batched
+from rewardlint.envs.adapters.functional import is_functional
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.terms.logfile import LogFile, Row
 from rewardlint.terms.meter import Meter
@@ -15,15 +17,24 @@ class RecordTerms(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
     """Write each episode's terms to a CSV file, or each step's with `per_step=True`.
 
     If the file exists, or another environment takes it first, the log is `terms.1.csv`, `terms.2.csv`...
+    A batched simulator comes back as an object of its own kind, with one log for all its instances.
     """
+
+    def __new__(cls, env: Any = None, path: Any = "terms.csv", *, per_step: bool = False) -> Any:
+        if is_functional(env):
+            from rewardlint.terms.batched.functional import record_functional as record
+        elif is_batched(env):
+            from rewardlint.terms.batched.recorder import record_batch as record
+        else:
+            return super().__new__(cls)
+        return record(env, LogFile(path, per_step=per_step), per_step=per_step)
 
     def __init__(
         self, env: gym.Env[Any, Any], path: str | os.PathLike[str] = "terms.csv", *, per_step: bool = False
     ) -> None:
         if not isinstance(env, gym.Env):
             raise RewardlintError(
-                f"RecordTerms wraps one Gymnasium environment, not a {type(env).__name__}. "
-                "Wrap each environment before making a vector of them, or use TermsCallback."
+                f"RecordTerms takes a Gymnasium environment or a batched one, not a {type(env).__name__}."
             )
         gym.utils.RecordConstructorArgs.__init__(self, path=os.fspath(path), per_step=per_step)
         super().__init__(env)

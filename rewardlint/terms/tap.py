@@ -2,29 +2,16 @@
 
 from typing import Any
 
-import gymnasium as gym
-
 from rewardlint.terms.logfile import Row
 from rewardlint.terms.meter import Meter
 from rewardlint.terms.patch import patch
 
 INFO_KEY = "_rewardlint_rows"
-METHOD = "_rewardlint_tap"
 
 
-class Introduction:
-    """A vector can only call its environments' methods. Unpickling this lends them one, for one call."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _lend, ()
-
-
-def _lend() -> None:
-    def once(env: Any, _: None, per_step: bool) -> bool:
-        delattr(gym.Env, METHOD)
-        return tap(env, per_step)
-
-    setattr(gym.Env, METHOD, once)
+def in_vector_steps(rows: list[Row], now: int, width: int) -> list[Row]:
+    """One environment's rows, with steps counted over all of a vector's environments."""
+    return [row._replace(step=now - (rows[-1].step - row.step) * width) for row in rows]
 
 
 def tap(env: Any, per_step: bool) -> bool:

@@ -18,7 +18,7 @@ TRANSPARENT = frozenset(
 
 
 def adapt(thing: Any) -> Any:
-    if not _is_batched(thing):
+    if not is_batched(thing):
         return None
     from rewardlint.envs.batch.arrayed import ArrayBatch
     from rewardlint.envs.batch.instance import presented
@@ -37,7 +37,7 @@ def adapt(thing: Any) -> Any:
     return Source(make).first()
 
 
-def _is_batched(thing: Any) -> bool:
+def is_batched(thing: Any) -> bool:
     base = getattr(thing, "unwrapped", thing)
     if not (hasattr(base, "num_envs") and hasattr(thing, "step")) or hasattr(base, "action_size"):
         return False

@@ -27,9 +27,11 @@ from rewardlint.envs.batch.base import Batch, Start, Step
 from rewardlint.envs.batch.outcomes import (
     FINAL_OBSERVATIONS,
     Outcome,
+    autoreset_mode,
     finished_step,
     origin_of,
     outcome_of,
+    resets_a_step_later,
     wrappers_of,
 )
 from rewardlint.envs.batch.rewind import Rewinder
@@ -60,7 +62,7 @@ class ArrayBatch(Batch):
         self._reset_name: str | None = None
         self.tap = None
         self.action_space = self._action_space()
-        self._resets_by_mask = str(getattr(env, "metadata", {}).get("autoreset_mode")).endswith("DISABLED")
+        self._resets_by_mask = autoreset_mode(env) == "DISABLED"
         self._seed_all(0)
         first = self._reset(0)[0]
         self._group = next((k for k in POLICY_GROUPS if is_keyed(first) and k in first.keys()), None)  # noqa: SIM118
@@ -177,10 +179,8 @@ class ArrayBatch(Batch):
 
     def _shows_last_observation(self, outcome: Outcome) -> bool:
         infos = [outcome.info] if is_keyed(outcome.info) else outcome.info
-        if self._reset_name or any(key in info for info in infos for key in FINAL_OBSERVATIONS):
-            return True
-        mode = str(getattr(self.env, "metadata", {}).get("autoreset_mode", "NEXT_STEP"))
-        return isinstance(self.env, gym.vector.VectorEnv) and mode.endswith("NEXT_STEP")
+        is_given = any(key in info for info in infos for key in FINAL_OBSERVATIONS)
+        return is_given or self._reset_name is not None or resets_a_step_later(self.env)
 
     def _observed(self, observations: Any) -> Any:
         has_group = self._group and is_keyed(observations)

@@ -10,7 +10,7 @@ import numpy as np
 
 from rewardlint.envs.batch.arrays import Rows, is_keyed, leaves, on_host, per_row
 from rewardlint.envs.batch.base import Batch, Origin, Start, Step
-from rewardlint.envs.batch.outcomes import finished_step, outcome_of, wrappers_of
+from rewardlint.envs.batch.outcomes import autoreset_mode, finished_step, outcome_of, wrappers_of
 from rewardlint.envs.layers import layers
 from rewardlint.envs.simulator import StepFault, crash
 from rewardlint.evidence.episodes import Fault
@@ -115,7 +115,7 @@ class MemberBatch(Batch):
         prefix = "" if self._is_sb3 else "single_"
         self.observation_space = getattr(vector, f"{prefix}observation_space")
         self.action_space = getattr(vector, f"{prefix}action_space")
-        self._resets_by_mask = str(getattr(self._base, "autoreset_mode", "")).endswith("DISABLED")
+        self._resets_by_mask = autoreset_mode(vector) == "DISABLED"
         self.origin = Origin(self._base)
         self._has_masks = all(on_members(vector, _guard))
         self.seeds_apart = self._rows_agree()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.vector import VectorEnv
 
 from rewardlint.envs.batch.arrays import Rows, is_keyed, on_host, per_row, row_of, set_row
 from rewardlint.envs.batch.base import Origin, Step
@@ -77,11 +78,10 @@ def finished_step(
         raise RewardlintError(f"`step` returned rewards of shape {rewards.shape} for {width} instances.")
     terminated, truncated = endings_of(outcome)
     ended, given = terminated | truncated, outcome.info
-    info = per_row(_reported(given) if is_keyed(given) else list(map(_reported, given)), width)
+    info = info_of(outcome, width, ended)
     if ended.any():
         finals: Any
         if is_keyed(given):
-            _overlay(info, per_row(given.get("final_info", {}), width), ended)
             finals = next((given[key] for key in FINAL_OBSERVATIONS if key in given), None)
         else:
             finals = [next((row[key] for key in FINAL_OBSERVATIONS if key in row), None) for row in given]
@@ -91,6 +91,27 @@ def finished_step(
             if (final := finals[row] if is_listed else row_of(whole, row)) is not None:
                 set_row(observations, row, final)
     return Step(observations, rewards.reshape(width).astype(float), terminated, truncated, info)
+
+
+def info_of(outcome: Outcome, width: int, ended: Rows) -> dict[str, Any]:
+    """On the host, by rows."""
+    given = outcome.info
+    if not is_keyed(given):
+        return per_row(list(map(_reported, given)), width)
+    info = per_row(_reported(given), width)
+    _overlay(info, per_row(given.get("final_info", {}), width), ended)
+    return info
+
+
+def resets_a_step_later(env: Any) -> bool:
+    return isinstance(env, VectorEnv) and autoreset_mode(env) == "NEXT_STEP"
+
+
+def autoreset_mode(env: Any) -> str:
+    """Gymnasium's name for it. Before 1.1 there is only the default."""
+    base = wrappers_of(env)[-1]
+    mode = getattr(base, "autoreset_mode", None) or getattr(env, "metadata", {}).get("autoreset_mode")
+    return str(getattr(mode, "name", "NEXT_STEP"))
 
 
 def endings_of(outcome: Outcome) -> tuple[Rows, Rows]:

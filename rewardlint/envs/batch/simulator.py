@@ -70,14 +70,21 @@ class BatchSimulator(Simulator):
         episodes = record.episodes(seeds, self.recipe.metric)
         if fault:
             suspects = {row: seated[row] for row in record.playing()}
-            row = self._culprit(suspects, seeds, record.steps + 1)
-            episodes[row] = replace(
-                episodes[row], actions=record.actions_of(row), ending="fault", fault=fault
+            culprit = self._culprit(suspects, seeds, record.steps + 1)
+            cleared = {row: policy for row, policy in suspects.items() if row < culprit}
+            episodes |= (
+                self._play_round(cleared, seeds, cap, [r for r in informed if r in cleared])
+                if cleared
+                else {}
             )
+            # To clear the later rows as well could take a round for each.
+            for row in suspects.keys() - cleared:
+                actions = record.actions_of(row)
+                episodes[row] = replace(episodes[row], actions=actions, ending="fault", fault=fault)
         return episodes
 
     def _culprit(self, suspects: dict[int, Policy], seeds: Sequence[int], cap: int) -> int:
-        """A crash stops every row. Halving finds one whose actions bring it about."""
+        """A crash stops every row. Halving finds the first whose actions bring it about."""
         rows = list(suspects)
         while len(rows) > 1:
             half = rows[: len(rows) // 2]

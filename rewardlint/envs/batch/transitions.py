@@ -54,7 +54,7 @@ def transitions_of(env: Any, params: Any = None) -> Transitions:
     return _Gymnax(env, params) if hasattr(env, "step_env") else _Brax(env)
 
 
-def _rebuilt(layers: list[Any]) -> list[Any]:
+def rebuilt(layers: list[Any]) -> list[Any]:
     """Shallow copies, each wrapping the next, so that the user's own objects stay as they are."""
     copies = [object.__new__(type(layer)) for layer in layers]
     for at, (layer, new) in enumerate(zip(layers, copies, strict=True)):
@@ -64,20 +64,29 @@ def _rebuilt(layers: list[Any]) -> list[Any]:
     return copies
 
 
+def unjit(layers: list[Any]) -> None:
+    """No term could get out of a `step` that has a `jit` of its own."""
+    for layer in layers:
+        if plain := getattr(getattr(type(layer), "step", None), "__wrapped__", None):
+            vars(layer)["step"] = MethodType(plain, layer)
+
+
+def is_training_wrapper(layer: Any) -> bool:
+    """One of Brax's or Playground's, which batch, reset and limit episodes."""
+    return type(layer).__name__.endswith(_BRAX_TRAINING_WRAPPERS)
+
+
 class _Gymnax(Transitions):
     def __init__(self, env: Any, params: Any) -> None:
-        layers = _rebuilt(wrappers_of(env))
+        layers = rebuilt(wrappers_of(env))
         self._env, self._base = layers[0], layers[-1]
         self._params = env.default_params if params is None else params
         self.origin = Origin(self._base, "step_env", 2, 3)
         self.action_space = as_space(env.action_space(self._params))
         # Before 1.0, gymnax has one flag for both kinds of ending.
         self._has_two_flags = hasattr(self._base, "is_truncated")
+        unjit(layers)
         vars(self._base)["step"] = self._step_without_reset
-        # No term could get out of a wrapper's own `jit`.
-        for layer in layers[:-1]:
-            if plain := getattr(getattr(type(layer), "step", None), "__wrapped__", None):
-                vars(layer)["step"] = MethodType(plain, layer)
 
     def _step_without_reset(self, key: Any, state: Any, action: Any, params: Any = None) -> tuple[Any, ...]:
         observation, state, reward, done, info = self._base.step_env(key, state, action, params)
@@ -105,8 +114,8 @@ class _Brax(Transitions):
 
     def __init__(self, env: Any) -> None:
         chain = wrappers_of(env)
-        kept = [layer for layer in chain if not type(layer).__name__.endswith(_BRAX_TRAINING_WRAPPERS)]
-        layers = _rebuilt(kept)
+        kept = [layer for layer in chain if not is_training_wrapper(layer)]
+        layers = rebuilt(kept)
         self._env = layers[0]
         self.origin = Origin(layers[-1], "step", "reward", "done")
         self.action_space = spaces.Box(-1, 1, (int(env.action_size),))
