@@ -1,5 +1,6 @@
 """Each row plays its own candidate, and an episode is the same whoever plays beside it."""
 
+import linecache
 import subprocess
 import sys
 from dataclasses import dataclass, replace
@@ -99,7 +100,9 @@ def test_what_a_vector_wrapper_does_to_the_reward_is_a_term():
 
 
 def test_settings_apply_to_every_row():
-    lab = lab_for("ferry_torch:Direct", max_steps=10, success="env.x < -0.3", metric="obs[0]", weights={"wreck": 3})
+    lab = lab_for(
+        "ferry_torch:Direct", max_steps=10, success="env.x < -0.3", metric="obs[0]", weights={"wreck": 3}
+    )
     docking, wrecked = lab.play_batch([(AHEAD, 0), (ASTERN, 1)], 100)
     assert (len(docking), docking.ending, docking.succeeded) == (10, "truncated", False)
     assert (wrecked.rewards.sum(), totals(wrecked)["wreck"], wrecked.succeeded) == (-10, -6, True)
@@ -191,7 +194,9 @@ def test_policies_of_one_kind_act_together_and_cost_one_episode():
 
 
 @settings(max_examples=100, deadline=None, derandomize=True)
-@given(st.lists(st.integers(0, 20) | st.integers(SEARCH_SEEDS_FROM + 8, 2**31)), st.integers(1, 8), st.booleans())
+@given(
+    st.lists(st.integers(0, 20) | st.integers(SEARCH_SEEDS_FROM + 8, 2**31)), st.integers(1, 8), st.booleans()
+)
 def test_every_play_has_a_row_and_scoring_seeds_are_kept(seeds, width, apart):
     played = {}
     for found in rounds(seeds, width, apart):
@@ -216,3 +221,13 @@ def test_an_ordinary_environment_imports_no_array_library():
         "rewardlint.RecordTerms(Recipe('CartPole-v1').make()); print({'jax', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_twelve_tensor_terms_are_split_and_located():
+    lab = lab_for("strider:Strider", {"width": 8, "length": 50})
+    (episode,) = lab.score(Noise(10), [0])
+    terms = lab.reader.terms()
+    assert len(terms) == 12 and set(episode.terms) == {term.name for term in terms}
+    assert sum(episode.terms.values()) == pytest.approx(episode.rewards, abs=1e-6)
+    for term in terms:
+        assert f'"{term.name}":' in linecache.getline(term.file, term.line)

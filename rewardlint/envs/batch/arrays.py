@@ -27,7 +27,7 @@ def is_keyed(value: Any) -> bool:
 def on_host(value: Any) -> Any:
     """A NumPy copy: simulators write into the buffers that they return."""
     if is_tensor(value):
-        return value.detach().to("cpu", copy=True).numpy()
+        return value.numpy(force=True).copy()
     if is_keyed(value):
         return {key: on_host(item) for key, item in value.items()}
     return tuple(map(on_host, value)) if isinstance(value, tuple) else np.array(value)

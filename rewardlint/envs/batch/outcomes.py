@@ -33,7 +33,7 @@ def outcome_of(result: Any) -> Outcome:
     if isinstance(result, tuple) and len(result) == 5:
         if not _has_privileged_observations(result):
             observations, rewards, terminated, truncated, info = result
-            return Outcome(observations, rewards, (terminated + truncated) != 0, truncated, terminated, info)
+            return Outcome(observations, rewards, terminated + truncated, truncated, terminated, info)
         result = (result[0], *result[2:])
     if not isinstance(result, tuple) or len(result) != 4:
         raise RewardlintError(

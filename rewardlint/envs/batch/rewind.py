@@ -13,6 +13,8 @@ from rewardlint.envs.batch.arrays import is_tensor
 # Objects of these packages mirror an engine's memory, or cache it by time stamps.
 _ENGINES = ("isaac", "omni", "pxr", "carb", "mjlab", "mujoco", "warp", "sapien", "mani_skill", "genesis")
 _OTHERS = ("builtins", "gymnasium", "logging", "numpy", "rewardlint", "torch")
+# The engine remembers times on these, so they must not run backwards.
+_ENGINE_CLOCKS = ("_sim_step_counter",)
 DEEPEST = 3
 MOST_ENTRIES = 500
 # Larger arrays are terrain, motion data or images, which episodes do not change.
@@ -45,8 +47,12 @@ class Saved:
 
     def restore(self) -> None:
         for holder, entries in self._holders:
-            holder.clear()
-            (holder.update if isinstance(holder, dict) else holder.extend)(entries)
+            if isinstance(holder, list):
+                holder[:] = entries
+            else:
+                clocks = {name: holder[name] for name in _ENGINE_CLOCKS if name in holder}
+                holder.clear()
+                holder.update(entries, **clocks)
         for array, values in self._arrays:
             # What has not changed may be read-only.
             if array.shape == values.shape and ((array != values) & (values == values)).any():

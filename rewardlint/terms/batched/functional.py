@@ -18,7 +18,7 @@ from rewardlint.envs.batch.transitions import is_training_wrapper, rebuilt, repo
 from rewardlint.envs.signals import SUCCESS_KEYS
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.terms import words
-from rewardlint.terms.batched.log import GOING, TERMINATED, TRUNCATED, UNKNOWN, BatchLog
+from rewardlint.terms.batched.log import GOING, TERMINATED, TRUNCATED, UNKNOWN, BatchLog, Entries
 from rewardlint.terms.batched.trial import split_of
 from rewardlint.terms.logfile import LogFile
 from rewardlint.terms.logged import DECLARED_KEY, term_name
@@ -64,7 +64,7 @@ def record_functional(env: Any, file: LogFile, *, per_step: bool) -> Any:
 
 class _Recorder:
     def __init__(self, env: Any, origin: Origin, file: LogFile) -> None:
-        self.env, self._file = env, file
+        self.env = env
         self._split, self._log = split_of(origin), BatchLog(file)
         self._names: list[str] = []
         self._emit = _gathered(self._write)
@@ -76,7 +76,7 @@ class _Recorder:
 
     @property
     def log_path(self) -> Path | None:
-        return self._file.path
+        return self._log.path
 
     def _paid(self, reward: Any, info: dict[str, Any]) -> Any:
         parts = self._split.parts()
@@ -108,8 +108,10 @@ class _Recorder:
         facts = np.asarray(facts).reshape(-1, facts.shape[-1])
         rows = np.flatnonzero(facts[:, 0])
         _, steps, lengths, endings, success = facts[rows].T
-        table = np.asarray(sums).reshape(len(facts), -1)[rows].T.astype(float)
-        self._log.write(self._names, table, rows, int(steps.max()) * len(facts), lengths, endings, success)
+        table = np.asarray(sums).reshape(len(facts), -1)[rows].T
+        self._log.write(
+            self._names, Entries(table, rows, lengths, endings, success, int(steps.max()) * len(facts))
+        )
 
 
 def _empty() -> Tally:

@@ -15,9 +15,8 @@ from rewardlint.envs.batch.outcomes import (
     resets_a_step_later,
 )
 from rewardlint.envs.signals import SUCCESS_KEYS
-from rewardlint.terms.batched.log import GOING, TERMINATED, TRUNCATED, UNKNOWN, BatchLog
+from rewardlint.terms.batched.log import TERMINATED, TRUNCATED, UNKNOWN, BatchLog, Entries
 from rewardlint.terms.batched.trial import RowTrial, parts_by, split_of
-from rewardlint.terms.logfile import LogFile
 from rewardlint.terms.reader import Method
 
 # Rows watched before choosing how to split, unless an episode ends first, and how many of them a step.
@@ -25,8 +24,8 @@ TRIAL_SAMPLES, SAMPLES_A_STEP = 256, 32
 
 
 class RowMeter:
-    def __init__(self, env: Any, file: LogFile, *, per_step: bool) -> None:
-        self._width, self._log, self._per_step = int(env.num_envs), BatchLog(file), per_step
+    def __init__(self, env: Any, log: BatchLog, *, per_step: bool) -> None:
+        self._width, self._log, self._per_step = int(env.num_envs), log, per_step
         origin = origin_of(env)
         self._split = split_of(origin)
         self._trial = RowTrial(self._split, origin.env)
@@ -122,7 +121,8 @@ class RowMeter:
         return taken  # type: ignore[no-any-return]
 
     def _write(self, sums: Rows, rows: Rows, outcome: Outcome, ended: Rows) -> None:
-        endings = np.where(endings_of(outcome)[0][rows], TERMINATED, np.where(ended[rows], TRUNCATED, GOING))
+        terminated = endings_of(outcome)[0] if outcome.terminated is None else on_host(outcome.terminated)
+        endings = np.where(terminated.ravel()[rows], TERMINATED, TRUNCATED * ended[rows])
         info = self._info(outcome, ended)
         flags = next(
             (info[key] for key in SUCCESS_KEYS if getattr(info.get(key), "shape", ())[:1] == ended.shape),
@@ -132,4 +132,4 @@ class RowMeter:
             np.full(len(rows), UNKNOWN) if flags is None else (on_host(flags).ravel()[rows] > 0).astype(int)
         )
         lengths, step = self._steps - self._starts[rows], self._steps * self._width
-        self._log.write(self._names, sums.astype(float), rows, step, lengths, endings, success)
+        self._log.write(self._names, Entries(sums, rows, lengths, endings, success, step))

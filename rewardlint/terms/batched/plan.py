@@ -16,8 +16,9 @@ from rewardlint.envs.batch.outcomes import wrappers_of
 from rewardlint.envs.layers import Env
 from rewardlint.envs.pickling import dumps
 from rewardlint.evidence.terms import UNEXPLAINED, Term
+from rewardlint.evidence.words import words
 from rewardlint.terms.batched.trial import RowTrial, Split, parts_by, split_of
-from rewardlint.terms.logged import ROUNDING, term_name
+from rewardlint.terms.logged import ROUNDING
 from rewardlint.terms.reader import Method, TermReader
 from rewardlint.terms.split import Play, SplitPlan, plan_split
 
@@ -109,7 +110,9 @@ class RowReader(TermReader):
         # What wrappers around the whole batch do to the reward is a term of its own.
         wrappers = wrappers_of(getattr(batch, "vector", None) or getattr(batch, "env", None))[:-1]
         named = [type(layer).__name__ for layer in wrappers]
-        self._rest = term_name(next((n for n in named if "Rew" in n), named[0])) if named else UNEXPLAINED
+        self._rest = (
+            "_".join(words(next((n for n in named if "Rew" in n), named[0]))) if named else UNEXPLAINED
+        )
 
     def _rows(self, step: Step) -> dict[str, Rows]:
         parts = (

@@ -7,6 +7,7 @@ from typing import Any
 
 from rewardlint.envs.batch.arrays import is_keyed
 from rewardlint.envs.batch.members import has_members, on_members, sent_by_members
+from rewardlint.terms.batched.log import BatchLog
 from rewardlint.terms.batched.meter import RowMeter
 from rewardlint.terms.logfile import LogFile
 from rewardlint.terms.patch import patch
@@ -49,7 +50,17 @@ def record_batch(env: Any, file: LogFile, *, per_step: bool) -> Any:
         meter.restart(rows)
         return result
 
-    members: dict[str, Any] = {stepping: step, "log_path": property(lambda _: file.path)}
-    beneath = patch(env, outermost=True, **members, **({"reset": reset} if hasattr(env, "reset") else {}))
-    meter = (_MemberMeter if has_members(env) else RowMeter)(env, file, per_step=per_step)
+    def close(_: Any, *args: Any, **named: Any) -> Any:
+        meter.restart()
+        return beneath().close(*args, **named)
+
+    methods = {stepping: step, "reset": reset, "close": close}
+    members: dict[str, Any] = {name: method for name, method in methods.items() if hasattr(env, name)}
+    log = BatchLog(file)
+    beneath = patch(env, outermost=True, log_path=property(lambda _: log.path), **members)
+    meter = (
+        _MemberMeter(env, file, per_step=per_step)
+        if has_members(env)
+        else RowMeter(env, log, per_step=per_step)
+    )
     return env
