@@ -35,7 +35,8 @@ def measure(script: str, folder: str) -> tuple[float, float, float]:
     started = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-c", script], cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    # Random terms show no task, so the review may end undecided.
+    if os.waitstatus_to_exitcode(status) not in (0, 3):
         raise SystemExit(f"Failed: {script}")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes
@@ -45,15 +46,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--no-pandas", action="store_true")
+    parser.add_argument("--repeats", type=int, default=3, help="the quickest of these is shown")
     options = parser.parse_args()
     print(f"{options.rows:,} rows, {len(TERMS)} terms")
     print(f"{'a row a':9}{'':20}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
     for grain in KEYS:
         with TemporaryDirectory() as folder:
             write_log(Path(folder) / "log.csv", options.rows, grain)
-            for name in list(SCRIPTS)[: 1 if options.no_pandas else 2]:
-                wall, cpu, peak = measure(SCRIPTS[name], folder)
+            names = list(SCRIPTS)[: 1 if options.no_pandas else 2]
+            rounds = [[measure(SCRIPTS[name], folder) for name in names] for _ in range(options.repeats)]
+            best = [min(each) for each in zip(*rounds, strict=True)]
+            for name, (wall, cpu, peak) in zip(names, best, strict=True):
                 print(f"{grain:9}{name:20}{wall:8.2f}{cpu:8.2f}{peak:9.0f}")
+            if not options.no_pandas:
+                print(f"{grain:9}{'ratio':20}{best[0][0] / best[1][0]:8.2f}{best[0][1] / best[1][1]:8.2f}")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import numpy as np
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.findings import SEVERITY_RANK, Outcome
-from rewardlint.evidence.numbers import number, percent
+from rewardlint.evidence.numbers import counted, number, percent
 from rewardlint.evidence.report import Result, TrainingRun, Undecided
 from rewardlint.evidence.terms import Role, Term
 from rewardlint.evidence.thresholds import Thresholds
@@ -114,7 +114,7 @@ def _reading(study: Study, runs: int) -> str:
     if not parts and log.reward.counts[late].any():
         parts = [f"earns {number(log.reward.mean(late))} in all"]
     if len(largest) > TERMS_READ_ALOUD:
-        parts.append(f"has {len(largest) - TERMS_READ_ALOUD} smaller terms")
+        parts.append(f"has {counted(len(largest) - TERMS_READ_ALOUD, 'smaller term')}")
     if not parts:
         return ""
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

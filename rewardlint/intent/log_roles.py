@@ -8,8 +8,10 @@ from rewardlint.evidence.terms import Role
 from rewardlint.evidence.training import Series, TrainingLog
 from rewardlint.intent.names import ALIVE, EFFORT, GOAL, GUIDES, MOTION, PENALTY, SAFETY, SHAPING, TASK, hints
 
-# A term keeps to one sign, or to one rate a step, if it strays by less than this part.
+# A term keeps to one rate a step if it strays by less than this part.
 STEADY = 0.02
+# A cost may pay now and then, up to half of this part of its size.
+ONE_SIDED = 0.2
 
 
 def assign_roles(log: TrainingLog, given: Mapping[str, Role]) -> dict[str, Role | None]:
@@ -52,7 +54,8 @@ def _on_its_own(name: str, term: Series, log: TrainingLog) -> Role | None:
     charges = term.mean() < 0 if size else hints(name, PENALTY | EFFORT | SAFETY)
     if hints(name, SHAPING):
         return "shaping"
-    if charges:
+    # A score that is won as well as lost is no cost, though this run loses more.
+    if charges and (size + term.mean() <= ONE_SIDED * size or hints(name, PENALTY | EFFORT | SAFETY)):
         if hints(name, SAFETY):
             return "safety"
         return "task" if hints(name, TASK) and not hints(name, EFFORT) else "cost"

@@ -5,19 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rewardlint.evidence.base import Floats
 from rewardlint.evidence.training import Grain
 from rewardlint.logs import vocabulary
 from rewardlint.logs.columns import Columns
+from rewardlint.logs.grain import MAX_END_RATE, MIN_RECORDS_A_SEED, find_grain, runs_on, ticks
 from rewardlint.logs.sample import Sample
 from rewardlint.logs.table import NotALogError, Table
 
 # More kinds of ending than this are free text.
 MAX_CAUSES = 20
-# A seed names a run only if it lasts; some logs give every episode its own.
-MIN_RECORDS_A_SEED = 5
-# Episodes average more than two steps, so in a per-step log most rows end nothing.
-MAX_END_RATE = 0.5
 # The part of its moves that a counter makes upward. Parallel workers report a little out of order.
 MIN_RISING = 0.8
 # A column with a doubtful name, such as `trial`, names episodes and not runs if it has more values than this.
@@ -100,14 +96,14 @@ def find_layout(table: Table, sample: Sample, columns: Columns) -> Layout:
     elif _is_summary(names, totals):
         grain, flags = "summary", ()
     else:
-        grain = _grain(sample, (*run, env), episode, step, length, cause, flags)
+        grain = find_grain(sample, (*run, env), episode, step, length, cause, flags)
     return Layout(
         grain=grain,
         run=run,
         env=env,
         episode=episode,
         step=step,
-        step_is_global=step is not None and (grain != "step" or _runs_on(sample, (*run, env), episode, step)),
+        step_is_global=step is not None and (grain != "step" or runs_on(sample, (*run, env), episode, step)),
         totals=totals,
         success=finder.success(),
         length=length,
@@ -191,7 +187,7 @@ class _Finder:
 def _is_state(finder: _Finder, env: int | None, episode: int | None) -> bool:
     """A column such as `rank` changes within episodes whose steps no other environment shares."""
     sample, step = finder.sample, next(finder.named(vocabulary.STEP), None)
-    if env is None or episode is None or step is None or _runs_on(sample, (), episode, step):
+    if env is None or episode is None or step is None or runs_on(sample, (), episode, step):
         return False
     return sample.distinct(episode, step) == len(sample) and sample.distinct(env, episode) > sample.distinct(
         episode
@@ -217,14 +213,20 @@ def _run_columns(finder: _Finder, env: int | None, episode: int | None) -> tuple
             )
         # Runs follow each other in blocks, or else each of them passes through the same steps.
         in_blocks = np.count_nonzero(np.diff(sample.groups(column))) == labels - 1
-        places = sample.distinct(env, episode, step)
-        side_by_side = (
-            places > 1 and sample.distinct(env, episode, step, column) >= MIN_RISING * labels * places
+        return (labels <= MAX_DOUBTFUL_RUNS or episode is not None) and bool(
+            in_blocks or side_by_side(column)
         )
-        return (labels <= MAX_DOUBTFUL_RUNS or episode is not None) and bool(in_blocks or side_by_side)
+
+    def side_by_side(column: int) -> bool:
+        places, records = sample.distinct(env, episode, step), sample.distinct(env, episode, step, column)
+        return places > 1 and records >= MIN_RISING * max(sample.distinct(column) * places, len(sample))
 
     known = (*vocabulary.RUN, *vocabulary.MAYBE_RUN, *vocabulary.PHASE)
-    return tuple(filter(names_a_run, finder.named(known, text=True)))
+    if named := tuple(filter(names_a_run, finder.named(known, text=True))):
+        return named
+    # Whatever it is called, such as `team`, a label with a row of its own at every step names runs.
+    labels = (each for each in sorted(sample.text) if 1 < sample.distinct(each) <= MAX_DOUBTFUL_RUNS)
+    return tuple(filter(side_by_side, labels))[:1]
 
 
 def _unnamed_episode(finder: _Finder, run: tuple[int, ...]) -> int | None:
@@ -260,7 +262,7 @@ def _is_counter(finder: _Finder, column: int, streams: Sequence[int | None], epi
         return False
     if name not in vocabulary.LENGTH and episode is None:
         return True
-    if episode is not None and _ticks(sample, streams, episode, column):
+    if episode is not None and ticks(sample, streams, episode, column):
         return True
     groups = sample.groups(*streams)
     for keys in ([groups], [groups] if episode is None else [sample.numbers[episode], groups]):
@@ -273,13 +275,6 @@ def _is_counter(finder: _Finder, column: int, streams: Sequence[int | None], epi
     return False
 
 
-def _ticks(sample: Sample, streams: Sequence[int | None], episode: int, step: int) -> bool:
-    """Within an episode, the column takes one value after another."""
-    pairs = np.unique(np.column_stack([sample.groups(*streams, episode), sample.numbers[step]]), axis=0)
-    episodes, steps = np.diff(pairs, axis=0).T
-    return bool(np.count_nonzero((episodes == 0) & (steps == 1)) >= MAX_END_RATE * len(pairs))
-
-
 def _is_cause(sample: Sample, column: int) -> bool:
     is_text = column in sample.text or not sample.codes[column].any()
     return is_text and sample.distinct(column) <= MAX_CAUSES
@@ -289,49 +284,3 @@ def _is_summary(names: list[str], totals: tuple[int, ...]) -> bool:
     if any(vocabulary.RESCALED_TERM.match(name) or vocabulary.MEAN_TERM.match(name) for name in names):
         return True
     return bool(totals) and not vocabulary.words(names[totals[0]]).isdisjoint(("mean", "avg", "average"))
-
-
-def _grain(
-    sample: Sample,
-    streams: Sequence[int | None],
-    episode: int | None,
-    step: int | None,
-    length: int | None,
-    cause: int | None,
-    flags: tuple[int, ...],
-) -> Grain:
-    seldom_ends = 0 < sample.ends(flags, cause).mean() < MAX_END_RATE
-    if episode is not None:
-        if sample.distinct(*streams, episode) > len(sample) * MAX_END_RATE:
-            return "episode"
-        if step is not None and _ticks(sample, streams, episode, step):
-            return "step"
-        # Runs that follow each other repeat their episodes' numbers too, but not row after row.
-        numbers = sample.codes[episode][np.argsort(sample.groups(*streams), kind="stable")]
-        lasts = (
-            np.mean(numbers[1:] == numbers[:-1]) >= MAX_END_RATE
-            and sample.ends(flags, cause).mean() < MAX_END_RATE
-        )
-        return "step" if length is None and (lasts or seldom_ends) else "episode"
-    if length is not None:
-        return "episode"
-    if seldom_ends:
-        return "step"
-    return "row" if step is None or _runs_on(sample, streams, None, step) else "step"
-
-
-def _counts_by_one(values: Floats) -> bool:
-    """Episodes' steps take every value from the first on, and environments may write them in any order."""
-    return bool(np.median(np.diff(np.unique(values), prepend=np.nanmin(values) - 1)) == 1)
-
-
-def _runs_on(sample: Sample, streams: Sequence[int | None], episode: int | None, step: int) -> bool:
-    """The step counts through the whole run, instead of starting again with each episode."""
-    values = sample.numbers[step]
-    if episode is None:
-        restarts = np.count_nonzero(values == np.nanmin(values, initial=np.inf)) / sample.distinct(*streams)
-        return bool(restarts < MIN_RECORDS_A_SEED or not _counts_by_one(values))
-    episodes = sample.groups(episode)
-    starts = np.full(episodes.max() + 1, np.inf)
-    np.fmin.at(starts, episodes, values)
-    return bool(np.mean(starts == starts.min()) <= 0.5)

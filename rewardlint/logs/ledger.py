@@ -35,6 +35,8 @@ EXACT = 1e-5
 MAX_SEARCHED_COLUMNS = 50
 MAX_SEARCHED_ROWS = 2000
 
+MEASURED = vocabulary.STATE_WORDS | vocabulary.STATISTICS | vocabulary.WINDOW_WORDS
+
 NameTest = Callable[[str], bool]
 
 
@@ -86,6 +88,13 @@ def find_ledger(
         ]
         totals = _unnamed_total(names, sample, sorted({*rest, *pool}), sure, bool(columns.terms))
         pool, others = ([each for each in group if each not in totals] for group in (pool, others))
+
+    if totals and not sure:
+        # The total under a second name is no term, unless it is called one or others stand beside it.
+        again = [each for each in pool if misfit(_values(sample, [each]), sample.numbers[totals[0]]) <= EXACT]
+        again = [each for each in again if not sounds_paid(names[each])]
+        again = [each for each in again if not any(_is_paid(names[other]) for other in pool if other != each)]
+        pool, others = ([each for each in group if each not in again] for group in (pool, others))
 
     rescaled = any(vocabulary.RESCALED_TERM.match(names[each]) for each in sure)
     if not rescaled:
@@ -247,12 +256,13 @@ def _by_name(
     marked = [each for each in paid if vocabulary.words(names[each]) & {*REWARD, "r", "term"}]
     # A logger's other folders hold figures of every kind, so there a name has to say "reward" or "cost".
     loose = [each for each in pool if "/" not in names[each] or "custom_metrics/" in names[each]]
-    loose = [each for each in loose if vocabulary.words(names[each]).isdisjoint(vocabulary.STATE_WORDS)]
+    loose = [each for each in loose if vocabulary.words(names[each]).isdisjoint(MEASURED)]
     hinted = sorted({*paid, *(each for each in loose if sounds_paid(vocabulary.leaf(names[each])))})
     everything = sorted({*paid, *loose})
-    by_name = paid if len(marked) > 1 else everything if hinted else []
     if total is None:
-        return by_name
+        # With no sum to check them by, most of the columns must sound like terms for the rest to count.
+        alike = len(hinted) > 1 and 2 * len(hinted) >= len(everything)
+        return everything if alike and len(marked) < 2 else paid
     errors = [misfit(_values(sample, each), sample.numbers[total]) for each in (paid, hinted, everything)]
     nearest = (paid, hinted, everything)[int(np.argmin(errors))]
     if min(errors) < MOSTLY:

@@ -83,11 +83,15 @@ class Plan:
         unused = roles.pop("unused", ())
         taken = "; ".join(f"{role}: {listed(names)}" for role, names in roles.items())
         absent = [role for role in ("terms", "total", "success") if role not in roles]
+        if "ending" in roles and "success" in absent:
+            absent.remove("success")
         sentences = {
             f"Each row is read as {ROWS[self.layout.grain]}.": True,
             f"The counters show {order.turns} environments that write a row each in turn.": order.turns > 1,
             "Rows are out of order, and were placed by their counters.": order.scattered
             or not order.in_sequence,
+            "A new episode is taken to begin wherever the step starts again.": self.layout.grain == "step"
+            and roles.keys().isdisjoint(("episode", "ending")),
             f"Columns taken as {taken}.": True,
             f"No column for {', '.join(absent)}.": absent,
             f"Not used: {listed(unused)}.": unused,

@@ -1,7 +1,7 @@
 """Which stretches of a log are one run. A counter that starts again may be a resumed job or a new one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Run:
     # Where the counter last began, and what is added to it since.
     origin: float
     shift: float = 0.0
-    # Which of the runs from scratch under this label it is, from 1.
+    # Which of the runs under this label it is, from 1.
     attempt: int = 1
     remarks: list[str] = field(default_factory=list)
 
@@ -40,6 +40,9 @@ def find_runs(plan: Plan, segments: Sequence[Segment]) -> list[Run]:
         start = float(segment.slots["position"][0])
         run = next((each for each in reversed(runs) if segment.label in each.labels), None)
         if run is not None and start - run.origin > SETBACK * (_end(run) - run.origin):
+            if _is_side_branch(run, segment):
+                run = replace(run, labels=[*run.labels], attempt=run.attempt + 1, remarks=[])
+                runs.append(run)
             _go_back(plan, run, segment)
         elif run is not None and _carries_on(plan, run.slots, segment.slots):
             run.remarks.append(
@@ -78,6 +81,13 @@ def _append(plan: Plan, run: Run, segment: Segment) -> None:
     run.origin = float(segment.slots["position"][0])
     run.shift = float(run.slots["position"][-1]) + plan.order.stride - run.origin
     _extend(run, segment)
+
+
+def _is_side_branch(run: Run, segment: Segment) -> bool:
+    """A short retry from an early checkpoint must not wipe out most of a run, which is then kept too."""
+    rows = run.slots["rows"]
+    later = rows[run.slots["position"] >= segment.slots["position"][0] + run.shift].sum()
+    return bool(later > max(rows.sum() - later, segment.slots["rows"].sum()))
 
 
 def _go_back(plan: Plan, run: Run, segment: Segment) -> None:

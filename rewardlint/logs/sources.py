@@ -51,7 +51,10 @@ def read_logs(
             reader.add(source)
         runs = reader.finish()
     if not runs:
-        raise RewardlintError(" ".join([*reader.problems, *reader.passed_over][:REASONS_GIVEN]))
+        reasons = [*reader.problems, *reader.passed_over]
+        raise RewardlintError(
+            "Found no reward log. " * (len(reasons) > 1) + " ".join(reasons[:REASONS_GIVEN])
+        )
     return Logs(
         tuple(runs), tuple(f"Passed over: {each}" for each in reader.passed_over), tuple(reader.problems)
     )

@@ -58,7 +58,7 @@ def _as_lines(engine: Engine, text: Text) -> Text:
     try:
         records = _records(json.loads(text.path.read_text(encoding="utf-8-sig")))
     except (json.JSONDecodeError, RecursionError) as error:
-        raise RewardlintError(f"{text.name} is neither JSON nor JSON Lines: {error}.") from None
+        raise NotALogError(f"{text.name} is neither JSON nor JSON Lines: {error}.") from None
     if not records:
         raise NotALogError(f"{text.name} holds no list of records.")
     lines = engine.new_file()

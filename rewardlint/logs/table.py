@@ -102,7 +102,7 @@ class Table:
         before = literal(f'column "{self.header[column]}" holds "')
         after = literal(
             '", which is not a plain number. Write numbers with no units or thousands separators, '
-            "or choose other columns with --terms."
+            "check that its row has a cell for every column, or choose other columns with --terms."
         )
         return self._number(column, f"error({before} || left({cell}::VARCHAR, 60) || {after})")
 

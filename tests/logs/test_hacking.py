@@ -171,3 +171,16 @@ def test_logs_that_cannot_show_a_hack_are_undecided(runs):
     beside = review_logs([sound[:10], sound])
     assert beside.undecided is None
     assert any(remark.startswith("Not judged: DataFrame.") for remark in beside.remarks)
+
+
+def test_a_collapse_shows_after_wild_swings(runs):
+    skill = (10 + 5 * np.sin(TIME * 60)) * runs.ramp(TIME, 0, 0.05) * (TIME < 0.8)
+    result = review_logs(
+        [runs.frame({"tracking": 1 + skill + noise(0, 0.1), "ctrl_cost": -1 + noise(1, 0.1)})]
+    )
+    assert loud(result) == [("goal-mismatch", "warning", ())]
+
+
+def test_a_score_that_is_more_often_lost_than_won_is_no_cost(runs):
+    terms = {"terminal": np.where(noise(0) > 0.5, 2.0, -2.0), "shaping": 0.04 + noise(1, 0.02)}
+    assert loud(review_logs([runs.frame(terms)])) == []

@@ -172,3 +172,18 @@ def test_sums_agree_with_pandas_on_ragged_streams(tmp_path, seed):
     expected = episodes[episodes.done].sort_values("global_step").reward_a
     means = review_logs([tmp_path / "log.csv"]).runs[0].means["reward_a"]
     assert [each for each in means if each is not None] == pytest.approx(list(expected))
+
+
+def test_two_rows_an_episode_with_a_label_each_are_two_runs_and_not_two_steps(runs):
+    teams = {"red": runs.reach(hacked=False), "blue": runs.reach(hacked=True)}
+    log = pd.concat(each.drop(columns="length").assign(side=team) for team, each in teams.items())
+    result = review_logs([log.sort_index(kind="stable")])
+    assert [(run.name, run.onset is not None) for run in result.runs] == [
+        ("DataFrame: red", False),
+        ("DataFrame: blue", True),
+    ]
+
+
+def test_a_short_retry_from_an_early_checkpoint_does_not_hide_a_hack(hacked):
+    result = review_logs([pd.concat([hacked, hacked[40:60]])])
+    assert ([run.rows for run in result.runs], found(result)) == ([200, 60], HACK)

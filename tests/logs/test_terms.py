@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from rewardlint.commands.review import review_logs
+from rewardlint.evidence.errors import RewardlintError
 
 A, B, C = np.random.default_rng(0).normal([[5], [3], [2]], 1, (3, 200))
 
@@ -74,3 +75,13 @@ def test_measurements_beside_a_total_are_not_terms():
     result = review(episode=range(200), reward=100 * C, distance=A, collisions=B.round())
     assert (result.terms, result.findings) == ((), ())
     assert result.runs[0].columns["unused"] == ("distance", "collisions")
+
+
+def test_measurements_with_no_reward_beside_them_are_refused():
+    with pytest.raises(RewardlintError, match="--terms"):
+        review(episode=range(200), success=A > 5, min_dist=A, ever_visible=B > 3, rolling_rate=C)
+
+
+def test_the_total_under_a_second_name_is_no_term():
+    result = review(**{"Environment/Cumulative Reward": A, "Policy/Extrinsic Reward": A})
+    assert (result.terms, bool(result.undecided)) == ((), True)

@@ -6,7 +6,10 @@ from rewardlint.evidence.findings import Finding, Outcome, found
 from rewardlint.verdict.training.hacking import LENGTH_CHANGE, RUIN, fell, stretch_before
 from rewardlint.verdict.training.study import Study
 from rewardlint.verdict.training.telling import change, stretches
+from rewardlint.verdict.training.trends import Level
 
+# The part of its size that the reward must lose, beside most of what it had gained.
+HALVED = 0.5
 ADVICE = (
     "Use a checkpoint from before then. Look there for a spike in a term or in the losses, or for a change "
     "of settings; otherwise lower the learning rate."
@@ -30,7 +33,7 @@ def collapse_outcome(study: Study, rule: str) -> Outcome | None:
     if log.length is not None and shorter:
         events.append(f"episodes went {change(log.length, before, after)} steps")
     message = (
-        f"Training collapsed at about {log.axis} {log.steps[onset]:,.0f} and did not recover: "
+        f"From about {log.axis} {log.steps[onset]:,.0f}, training collapsed and did not recover: "
         f"{', '.join(events)}. {stretches(log, before, after)}"
     )
     return found(
@@ -54,11 +57,15 @@ def _lost(study: Study, before: slice, after: slice) -> bool:
     """Most of what had been gained is gone, and the task went with it, where the log shows the task."""
     reward, task = study.reward, study.task
     then, now = reward.level(before), reward.level(after)
-    start = reward.level(slice(0, before.stop - before.start)).mean
-    gained = then.mean - start if math.isfinite(start) else 0.0
-    if then.mean - now.mean < RUIN * gained or not fell(then, now, LENGTH_CHANGE):
+    start = reward.level(slice(0, before.stop - before.start))
+    gained = then.mean - start.mean if math.isfinite(start.mean) else 0.0
+    if then.mean - now.mean < RUIN * gained or not _dropped(then, now, HALVED):
         return False
     if task is None:
-        return then.surely_above(reward.level(slice(0, before.stop - before.start))) or fell(then, now, RUIN)
+        return then.surely_above(start) or _dropped(then, now, RUIN)
     # The reward also falls when shaping is annealed or a cost is phased in.
-    return fell(task.level(before), task.level(after), RUIN)
+    return _dropped(task.level(before), task.level(after), RUIN)
+
+
+def _dropped(then: Level, now: Level, part: float) -> bool:
+    return then.part_above(now) >= part and then.clear_of(now)

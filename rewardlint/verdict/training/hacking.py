@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
@@ -154,12 +154,12 @@ def _stall(study: Study) -> Hack | None:
     if task is None:
         return None
     after, earlier = next(study.comparisons(task.series))
-    now, paid = task.level(after), study.reward.level(after)
+    now = task.level(after)
     for before in earlier:
         then = task.level(before)
         if not now.part_above(then) < STALLED:
             continue
-        if not _rose(study, before, after) or paid.part_above(study.reward.level(before)) < STALL_RISE:
+        if not _rose(study, before, after) or _gain(study, before, after) < STALL_RISE:
             continue
         driver = _driver(study, before, after)
         if (
@@ -177,10 +177,10 @@ def _stall(study: Study) -> Hack | None:
         if _takeover(study, driver, before, after) >= TAKEOVER and _near_best(study, after, earlier):
             onset = _onset(Trend(log.terms[driver]), before, after)
             doubt = "the task has not got worse, and may yet follow"
-            hack = Hack("delay" if study.learnt else "stall", before, after, onset, driver, doubt)
-            return replace(
-                hack, before=stretch_before(study, onset, before, lambda each: _rose(study, each, after))
+            before = stretch_before(
+                study, onset, before, lambda each: _gain(study, each, after) >= STALL_RISE
             )
+            return Hack("delay" if study.learnt else "stall", before, after, onset, driver, doubt)
     return None
 
 
@@ -213,6 +213,10 @@ def fell(then: Level, now: Level, part: float) -> bool:
 def _rose(study: Study, before: slice, after: slice) -> bool:
     then, now = study.reward.level(before), study.reward.level(after)
     return now.part_above(then) >= MIN_RISE and now.surely_above(then)
+
+
+def _gain(study: Study, before: slice, after: slice) -> float:
+    return study.reward.level(after).part_above(study.reward.level(before))
 
 
 def _near_best(study: Study, after: slice, earlier: list[slice]) -> bool:
@@ -250,8 +254,9 @@ def _settled(study: Study, trend: Trend, high: slice, after: slice, part: float)
     """For a fall from `high`: the stretch to quote, and the onset."""
 
     def holds(each: slice) -> bool:
-        gain = study.reward.level(after).part_above(study.reward.level(each))
-        return trend.level(each).part_above(trend.level(after)) >= part and gain >= MIN_RISE
+        return (
+            trend.level(each).part_above(trend.level(after)) >= part and _gain(study, each, after) >= MIN_RISE
+        )
 
     onset = _onset(trend, high, after)
     return stretch_before(study, onset, high, holds), onset

@@ -37,6 +37,13 @@ class Level:
         gap = self.mean - other.mean
         return bool(gap > 0 and gap > SURE * self.error_beside(other))
 
+    def clear_of(self, other: "Level") -> bool:
+        """Surely above it, or so far above that their records do not overlap, however the run wanders."""
+        return (
+            self.surely_above(other)
+            or self.mean - other.mean > SURE * (self.variance + other.variance) ** 0.5
+        )
+
     def part_above(self, other: "Level") -> float:
         """The gap as a part of the larger of the two."""
         return (self.mean - other.mean) / (max(abs(self.mean), abs(other.mean)) or 1.0)
