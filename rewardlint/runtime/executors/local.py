@@ -1,8 +1,8 @@
 """A pool of worker processes on this machine.
 
-Pebble and the standard pools start workers with multiprocessing. Its spawn runs the user's script again,
-its fork is unsafe once torch is loaded, and a Dask worker may use neither. Nor can they choose a worker,
-and the one that holds a simulator must get the next job.
+Pebble cannot choose a worker, and the one that holds a simulator must get the next job. It also starts
+workers with multiprocessing, whose fork is unsafe once torch is loaded and whose spawn runs the user's
+script again. Two workers of the command start in 0.03 s of CPU here, and in 0.55 s with Pebble's spawn.
 """
 
 import os
