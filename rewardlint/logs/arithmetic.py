@@ -62,6 +62,16 @@ def exact_weights(values: Floats, total: Floats, preferred: Sequence[int]) -> Fl
         if fewer and error(fit(fewer)) <= allowed:
             kept = fewer
     weights = fit(kept)
+    # Of a prize and the flag that it is a multiple of, the one that is added as it stands is the term.
+    for column in [each for each in kept if abs(abs(weights[each]) - 1) > FITS]:
+        paid = weights[column] * columns[:, column]
+        for other in set(range(width)) - set(kept):
+            if (
+                np.linalg.norm(paid - columns[:, other]) <= min(allowed, FITS * np.linalg.norm(paid))
+                and column not in preferred
+            ):
+                weights[[column, other]] = 0, 1
+                break
     for digits in (1, 2, 3, 4):
         rounded = np.array([float(f"{weight:.{digits}g}") for weight in weights])
         if error(rounded) <= allowed:

@@ -40,7 +40,7 @@ def read_delimited(engine: Engine, text: Text) -> Table:
     cells = [f"c{index}" for index in range(len(header))]
 
     first = next(index for index, name in enumerate(header) if name)
-    blank = " AND ".join(f"tidy({cell}) IS NULL" for cell in cells)
+    blank = f"tidy(concat({', '.join(cells)})) IS NULL"
     # A job that resumes writes its header again.
     drop = [
         f"c{first} IS NOT DISTINCT FROM {literal(header[first])}",

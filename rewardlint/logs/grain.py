@@ -64,4 +64,5 @@ def ticks(sample: Sample, streams: Sequence[int | None], episode: int, step: int
 
 def _counts_by_one(values: Floats) -> bool:
     """Episodes' steps take every value from the first on, and environments may write them in any order."""
-    return bool(np.median(np.diff(np.unique(values), prepend=np.nanmin(values) - 1)) == 1)
+    taken = np.unique(values[np.isfinite(values)])
+    return bool(taken[0] <= 1 and np.median(np.diff(taken, prepend=taken[0] - 1)) == 1)

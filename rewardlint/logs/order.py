@@ -48,6 +48,8 @@ def find_order(table: Table, sample: Sample, layout: Layout, measured: list[int]
     before, after = _neighbours(sample.numbers[counter][kept], streams[kept])
     rises = (after - before)[after > before]
     order = replace(order, stride=float(np.median(rises)) if len(rises) else 1.0)
+    if layout.grain != "step" and _counts_nothing(sample.numbers[counter][kept], streams[kept]):
+        return replace(order, counter=None)
     if not _is_disordered(before, after):
         return replace(order, in_sequence=not order.scattered)
     return replace(order, counter=None) if _is_cyclic(before, after) else replace(order, in_sequence=False)
@@ -113,6 +115,17 @@ def _is_scattered(sample: Sample, episode: int, streams: Ints) -> bool:
 def _is_disordered(before: Floats, after: Floats) -> bool:
     falls = np.count_nonzero(after < before)
     return bool(falls >= MIN_FALLS and falls >= DISORDER * np.count_nonzero(after != before))
+
+
+def _counts_nothing(values: Floats, streams: Ints) -> bool:
+    """It is stuck, or jumps about among a few values, as an episode's length does."""
+    before, after = _neighbours(values, streams)
+    if len(before) < MIN_FALLS or np.ptp(values) == 0:
+        return len(before) >= MIN_FALLS
+    repeats = 2 * len(np.unique(values)) * (streams.max() + 1) < len(values)
+    return bool(
+        repeats and _is_disordered(before, after) and np.corrcoef(values, np.arange(len(values)))[0, 1] < 0.5
+    )
 
 
 def _is_cyclic(before: Floats, after: Floats) -> bool:

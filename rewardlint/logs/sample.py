@@ -73,14 +73,11 @@ def take_sample(engine: Engine, table: Table) -> Sample:
     head = engine.keep(
         table.name, f"FROM ({table.sql}) LIMIT {max(min(HEAD_ROWS, HEAD_CELLS // len(columns)), MIN_ROWS)}"
     )
-    cells = ", ".join(
-        f"{table.number_or_null(at)}, CASE WHEN is_blank(c{at}) THEN 0 ELSE hash(c{at}) END" for at in columns
-    )
-    arrays = list(engine.arrays(table.name, f"SELECT {cells} FROM {head}").values())
-    numbers, codes = (
-        [np.ma.asarray(each) for each in arrays[::2]],
-        [np.asarray(each) for each in arrays[1::2]],
-    )
+    # One expression over all cells: DuckDB takes seconds to plan one for each of RLlib's columns.
+    cells = f"SELECT unnest([{', '.join(f'c{at}::VARCHAR' for at in columns)}]) AS c0 FROM {head}"
+    read = f"SELECT {table.number_or_null(0)}, CASE WHEN is_blank(c0) THEN 0 ELSE hash(c0) END FROM ({cells})"
+    values, hashes = (each.reshape(-1, len(columns)).T for each in engine.arrays(table.name, read).values())
+    numbers, codes = [np.ma.asarray(each) for each in values], [np.ascontiguousarray(each) for each in hashes]
     if not len(codes[0]):
         raise NotALogError(f"{table.name} has a header and no rows.")
     text = [at for at in columns if numbers[at].count() < np.count_nonzero(codes[at]) / 2]

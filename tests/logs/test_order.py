@@ -187,3 +187,10 @@ def test_two_rows_an_episode_with_a_label_each_are_two_runs_and_not_two_steps(ru
 def test_a_short_retry_from_an_early_checkpoint_does_not_hide_a_hack(hacked):
     result = review_logs([pd.concat([hacked, hacked[40:60]])])
     assert ([run.rows for run in result.runs], found(result)) == ([200, 60], HACK)
+
+
+@pytest.mark.parametrize("name", ["episode", "step"])
+def test_a_column_that_counts_nothing_places_nothing(hacked, name):
+    stuck, lengths = hacked.assign(episode=0), hacked.drop(columns="episode").rename(columns={"length": name})
+    log = stuck if name == "episode" else lengths
+    assert review_logs([log]).runs[0].total == pytest.approx(tuple(hacked.reward))

@@ -85,3 +85,8 @@ def test_measurements_with_no_reward_beside_them_are_refused():
 def test_the_total_under_a_second_name_is_no_term():
     result = review(**{"Environment/Cumulative Reward": A, "Policy/Extrinsic Reward": A})
     assert (result.terms, bool(result.undecided)) == ((), True)
+
+
+def test_a_prize_is_the_term_and_not_the_flag_that_it_is_a_multiple_of():
+    won = 1.0 * (A > 5)
+    assert weights(review(성공=won, 목표=10 * won, 유도=B, 보상=10 * won + B)) == {"목표": None, "유도": None}
