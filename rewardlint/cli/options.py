@@ -36,6 +36,7 @@ SEARCH = (
     Option(
         "demos", "PATH", "Also start from these episodes: an .npz file or a Minari data set.", repeats=True
     ),
+    Option("vec_normalize", "[NAME=]FILE", "A policy's VecNormalize statistics, or none.", repeats=True),
     Option("prefer", "'A beats B'", "Assert a ranking of two policies.", repeats=True),
     Option("effort", "LEVEL", "quick, default or thorough. quick trains no network."),
     Option("jobs", "N", "Worker processes.  [default: one a core]"),

@@ -8,6 +8,7 @@ from rewardlint.commands.stages.audit import Audit, Progress
 from rewardlint.commands.stages.describe import describe
 from rewardlint.commands.stages.load import check_settings, load, recipe_for, require
 from rewardlint.commands.stages.search import investigate
+from rewardlint.commands.stages.user import DEMOS, replay_demos
 from rewardlint.config.settings import Settings
 from rewardlint.envs.target import Target, target_name
 from rewardlint.evidence.errors import RewardlintError
@@ -25,7 +26,7 @@ from rewardlint.verdict.summaries import summarise_behaviour, summarise_terms, w
 
 # The part of the time that is kept for confirming errors.
 RESERVE = 0.1
-BUILT_IN = ("idle", "random", "extreme", "constant", "periodic", "trained", "optimal")
+BUILT_IN = ("idle", "random", "extreme", "constant", "periodic", "trained", "optimal", DEMOS)
 UNCONFIRMED = " It could not be repeated on a fresh instance, so it is not reported as an error."
 
 
@@ -51,6 +52,7 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
         scheduler.bench = replace(scheduler.bench, episodes=budget.episodes, cap=budget.cap)
         scheduler.unhurried = not budget.slowed
         audit = Audit(scheduler, surveyed, budget, settings, progress)
+        about_demos = replay_demos(audit)
         case = investigate(audit, partial(check_settings, settings))
         judgement = judge(case)
         hurried, scheduler.deadline = list(scheduler.hurried), scheduler.deadline + seconds * RESERVE
@@ -77,7 +79,7 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
         env_steps=scheduler.steps,
         reading=narration.read_aloud(case),
         goal=narration.describe_goal(case),
-        remarks=(*surveyed.remarks, *_remarks(case, surveyed, budget, hurried)),
+        remarks=(*surveyed.remarks, *about_demos, *_remarks(case, surveyed, budget, hurried)),
         terms=terms,
         unexplained=unexplained,
         linear=not any(term.is_adjustment and term.share for term in terms),

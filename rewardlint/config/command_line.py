@@ -10,7 +10,7 @@ from rewardlint.config.settings import PLURALS, Settings
 # What decides the evidence. How it is computed, gated and shown is left out.
 RUN_SETTINGS = (
     "kwargs", "gamma", "max_steps", "success", "metric", "policies", "prefer", "weights", "roles",
-    "demos", "pins", "effort", "seed", "timeout", "thresholds", "plugins",
+    "vec_normalize", "demos", "pins", "effort", "seed", "timeout", "thresholds", "plugins",
 )  # fmt: skip
 REVIEW_SETTINGS = (
     "terms",

@@ -139,6 +139,10 @@ def _anchored(settings: Settings, root: Path) -> Settings:
         "out": settings.out and Path(_relative(settings.out, root)),
         "baseline": settings.baseline and Path(_relative(settings.baseline, root)),
         "success": _from_here(settings.success, root),
+        "vec_normalize": {
+            name: file if file.lower() == "none" else _relative(Path(file), root)
+            for name, file in settings.vec_normalize.items()
+        },
         # What is not a path may be the id of a Minari data set.
         "demos": tuple(_relative(Path(d), root) if (root / d).exists() else d for d in settings.demos),
         "policies": {name: _from_here(policy, root) for name, policy in settings.policies.items()},

@@ -33,6 +33,10 @@ MAX_JOBS = 256
 PLURALS = {"policy": "policies"} | {
     name: f"{name}s" for name in ("weight", "role", "threshold", "limit", "pin")
 }
+# The key of a `vec_normalize` that names no policy.
+EVERY_POLICY = "*"
+# NAME=VALUE. A path such as runs/lr=0.1/best.zip holds an equals sign too.
+_NAMED = re.compile(r"([\w .*-]+)=(.+)")
 
 
 def require_known(word: str, known: Iterable[str], kind: str) -> str:
@@ -111,13 +115,19 @@ def _named_policies(value: Any) -> dict[str, Any]:
     policies: dict[str, Any] = {}
     for given in _listed(value):
         policy = str(given) if isinstance(given, Path) else given
-        # A path such as runs/lr=0.1/best.zip holds an equals sign too.
-        named = isinstance(policy, str) and re.fullmatch(r"([\w .-]+)=(.+)", policy)
+        named = isinstance(policy, str) and _NAMED.fullmatch(policy)
         name, policy = (named[1].strip(), named[2].strip()) if named else (None, policy)
         name = name or _default_policy_name(policy)
         if policies.setdefault(name, policy) != policy:
             raise ValueError(f"Two policies are called {name!r}. Name each, as NAME=POLICY.")
     return policies
+
+
+def _by_policy(value: Any) -> dict[str, str]:
+    if isinstance(value, Mapping):
+        return {name: str(given) for name, given in value.items()}
+    found = [(_NAMED.fullmatch(text), text) for text in map(str, _listed(value))]
+    return dict((named[1], named[2]) if named else (EVERY_POLICY, text) for named, text in found)
 
 
 def _ranking(value: Any) -> Any:
@@ -179,6 +189,7 @@ class Settings(_Strict):
     success: Reference | None = None
     metric: str | None = None
     policies: Annotated[dict[str, Reference], BeforeValidator(_named_policies)] = {}
+    vec_normalize: Annotated[dict[str, str], BeforeValidator(_by_policy)] = {}
     demos: Annotated[tuple[str, ...], BeforeValidator(_paths)] = ()
     prefer: Annotated[
         tuple[Annotated[tuple[str, str], BeforeValidator(_ranking)], ...], BeforeValidator(_listed)

@@ -89,6 +89,7 @@ class Randomness:
 
     def _seed_others(self, seed: int) -> None:
         random.seed(seed)
+        seed %= 2**32  # Minari draws seeds of 64 bits, which RandomState refuses.
         np.random.seed(seed)
         for place, salt in zip(self.own, self._salts, strict=True):
             seed_generator(place.get(), seed ^ salt)

@@ -43,6 +43,9 @@ def with_flat_actions(env: Env) -> Env:
 
 def flat_action(env: Env, action: Any) -> Any:
     """An action, or a mask, as the user's code gives it, in the form that probes use."""
+    choices = vars(env.unwrapped).get("action_choices")
+    if choices and np.ndim(action) == 0 and action in choices:
+        return choices.index(action)
     wrapper = next((layer for layer in layers(env) if isinstance(layer, FlatActions)), None)
     if wrapper is None or not isinstance(action, Mapping | tuple | list):
         return action

@@ -24,7 +24,7 @@ class Stretch(Record):
 
 
 class Script(Record):
-    seed: int = Field(ge=0, lt=2**32)
+    seed: int = Field(ge=0, lt=2**64)
     play: tuple[Stretch, ...] = Field(min_length=1)
 
     @model_validator(mode="after")

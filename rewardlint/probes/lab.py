@@ -51,15 +51,17 @@ class Bench:
     reusable: bool = False
     scarcity: Scarcity | None = None
     make_seconds: float = 0.0
+    # The seeds of the user's demonstrations.
+    first_seeds: tuple[int, ...] = ()
 
     @property
     def shares_instance(self) -> bool:
         """All that a Lab hands out is one and the same used instance."""
         return self.scarcity is not None and self.scarcity.shared
 
-    def scoring_seeds(self, count: int) -> range:
+    def scoring_seeds(self, count: int) -> Sequence[int]:
         first = self.seed * SEEDS_A_RUN % (SEARCH_SEEDS_FROM - SEEDS_A_RUN)
-        return range(first, first + count)
+        return list(dict.fromkeys([*self.first_seeds, *range(first, first + count)]))[:count]
 
 
 @dataclass(frozen=True)
@@ -279,6 +281,8 @@ class Job(Generic[T]):
 
 def more_episodes(lab: Lab, trial: Trial, count: int) -> list[Trial]:
     """The same behaviour on more seeds."""
+    if getattr(trial.policy, "is_recorded", False):
+        return [trial]
     known = trial.behaviour.episodes
     more = lab.score(trial.policy, lab.bench.scoring_seeds(count)[len(known) :])
     if any(episode.fault for episode in more):

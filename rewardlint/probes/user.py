@@ -1,41 +1,38 @@
-"""The user's own policies: an SB3 zip, or a function from observation to action."""
+"""The user's own policies: a saved model, or a function from observation to action."""
 
-import json
-import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rewardlint.envs.loading import load_object
+from rewardlint.envs.loading import load_object, starting_folder
 from rewardlint.envs.simulator import Actor, Simulator
-from rewardlint.envs.tracebacks import describe, one_line
+from rewardlint.envs.structured import flat_action
+from rewardlint.envs.tracebacks import describe
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.probes.lab import Lab, Trial
+from rewardlint.probes.saved_models import SavedModel, load_model
 
-# The module of a saved policy names an algorithm that can load it.
-ALGORITHMS = {"dqn": "DQN", "sac": "SAC", "td3": "TD3", "common": "PPO"}
+_loaded: dict[tuple[Path, int, str | None], SavedModel] = {}
 
 
 @dataclass(frozen=True)
 class UserPolicy:
     name: str
     source: str | Callable[..., Any]
+    # The file of a VecNormalize, or "none". It is looked for where this is None.
+    statistics: str | None = None
 
     def start(self, sim: Simulator, seed: int) -> Actor:
-        source = _load(self.source) if isinstance(self.source, str) else self.source
-        predict = getattr(source, "predict", None)
+        choose = self._chooser(sim)
 
         def act(seen: Floats, t: int) -> Any:
             try:
-                chosen = (
-                    predict(sim.observation, deterministic=True)[0] if predict else source(sim.observation)
-                )
-                vector = np.asarray(chosen, float).reshape(sim.actions.low.shape)
+                chosen = choose()
+                vector = np.asarray(flat_action(sim.env, chosen), float).reshape(sim.actions.low.shape)
             except Exception as error:
                 raise RewardlintError(f"The policy {self.name} failed:\n{describe(error)}") from None
             inside = np.clip(vector, sim.actions.low, sim.actions.high) if sim.actions.bounded else vector
@@ -47,27 +44,34 @@ class UserPolicy:
 
         return act
 
+    def saved_model(self, sim: Simulator) -> SavedModel | None:
+        source: Any = self.source
+        if not isinstance(source, str):
+            is_sb3 = hasattr(source, "get_vec_normalize_env")
+            return SavedModel(source.policy, source.get_vec_normalize_env()) if is_sb3 else None
+        # SB3's own `save` and `load` add the suffix.
+        file = starting_folder() / (source if source.endswith(".zip") else f"{source}.zip")
+        if not file.is_file():
+            if source.endswith(".zip"):
+                raise RewardlintError(f"There is no policy file {source}.")
+            return None
+        key = (file, file.stat().st_mtime_ns, self.statistics)
+        if key not in _loaded:
+            _loaded[key] = load_model(file, sim, self.statistics, starting_folder())
+        return _loaded[key]
+
+    def _chooser(self, sim: Simulator) -> Callable[[], Any]:
+        if model := self.saved_model(sim):
+            return model.episode(sim)
+        source: Any = load_object(self.source) if isinstance(self.source, str) else self.source
+        if hasattr(source, "get_vec_normalize_env"):
+            return UserPolicy(self.name, source)._chooser(sim)
+        if hasattr(source, "predict"):
+            return lambda: source.predict(sim.observation, deterministic=True)[0]
+        return lambda: source(sim.observation)
+
 
 def try_user_policy(lab: Lab, policy: UserPolicy) -> list[Trial]:
-    return lab.trial(policy, policy.name, "user", "user", "your policy")
-
-
-@cache
-def _load(source: str) -> Any:
-    if not source.endswith(".zip"):
-        return load_object(source)
-    if not Path(source).is_file():
-        raise RewardlintError(f"There is no policy file {source}.")
-    try:
-        with zipfile.ZipFile(source) as archive:
-            package, family = json.loads(archive.read("data"))["policy_class"]["__module__"].split(".")[:2]
-        algorithm = ALGORITHMS[family] if package == "stable_baselines3" else None
-        if algorithm:
-            return load_object(f"stable_baselines3:{algorithm}").load(source, device="cpu")
-        problem = f"its policy comes from {package}"
-    except Exception as error:
-        problem = one_line(error)
-    raise RewardlintError(
-        f"{source} cannot be loaded as a Stable-Baselines3 model ({problem}). "
-        "Load it in a function from observation to action, and pass that as module:function."
-    )
+    model = policy.saved_model(lab.sim)
+    normalised = f", normalised by {model.statistics_file.name}" if model and model.statistics_file else ""
+    return lab.trial(policy, policy.name, "user", "user", f"your policy{normalised}")

@@ -33,6 +33,8 @@ class Audit:
             progress,
         )
         self.trials: dict[str, Trial] = {}
+        # The user's recorded episodes that reproduce, on today's reward.
+        self.demos: list[Episode] = []
         self.explored: Explored | None = None
         self.forms: dict[str, PotentialForm] = {}
         self.wandered: tuple[Episode, ...] | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from rewardlint.config.settings import Settings, require_known
+from rewardlint.config.settings import EVERY_POLICY, Settings, require_known
 from rewardlint.envs.expressions import info_keys
 from rewardlint.envs.origin import Origin
 from rewardlint.envs.simulator import Nonconforming
@@ -30,6 +30,8 @@ def recipe_for(target: Target, settings: Settings) -> Recipe:
 
 def load(scheduler: Scheduler, settings: Settings) -> tuple[Survey, Settings]:
     """The survey, with what was taken among its remarks, and the settings with a script's gamma."""
+    for name in settings.vec_normalize.keys() - {EVERY_POLICY}:
+        require(name, settings.policies, "policy")
     surveyed = take_survey(scheduler)
     origin = surveyed.origin
     remarks = list(origin.remarks)

@@ -7,13 +7,14 @@ import numpy as np
 from rewardlint.commands.stages import quests
 from rewardlint.commands.stages.audit import Audit
 from rewardlint.commands.stages.contract import test_contract
+from rewardlint.commands.stages.user import user_policies
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.goal import Goal
 from rewardlint.evidence.measurements import Measurements
 from rewardlint.intent.shaping import forms_on_table
 from rewardlint.probes import baselines
 from rewardlint.probes.lab import Trial, more_episodes
-from rewardlint.probes.user import UserPolicy, try_user_policy
+from rewardlint.probes.user import try_user_policy
 from rewardlint.rules.goal_mismatch import metric_rivals
 from rewardlint.runtime.budget import SEARCHABLE_SHARE
 from rewardlint.runtime.scheduler import Pending
@@ -80,10 +81,9 @@ def _baselines(audit: Audit, searchable: bool) -> Case:
     looking = scheduler.start(
         "first look", baselines.first_look, fork_steps, time_share=0.2 if searchable else 0.8
     )
-    policies = audit.settings.policies.items()
     pending = [
-        scheduler.start(name, try_user_policy, UserPolicy(name, source), time_share=0.4)
-        for name, source in policies
+        scheduler.start(policy.name, try_user_policy, policy, time_share=0.4)
+        for policy in user_policies(audit.settings)
     ]
     exploring = scheduler.start("exploration", baselines.explore_randomly, steps(EXPLORATION_STEPS), Goal())
     modelling = None

@@ -88,7 +88,7 @@ class Plain(gym.Env[Any, Any]):
         self._order = conventions.result_order(type(wrapped))
         self._takes_seed = _takes_seed(chain)
         self._as_int = not conventions.wants_numpy(type(own))
-        self._choices: tuple[Any, ...] | None = None
+        self.action_choices: tuple[Any, ...] | None = None
         declared = conventions.converted(getattr(wrapped, "observation_space", None))
         self.observation_space = Undeclared() if declared is None else declared
         declared = conventions.converted(getattr(wrapped, "action_space", None))
@@ -104,7 +104,7 @@ class Plain(gym.Env[Any, Any]):
             raise NoActionSpace(
                 f"{name} has no action_space, and its code does not show what its actions are."
             )
-        self._choices = guess.choices
+        self.action_choices = guess.choices
         taken = list(guess.choices) if guess.choices and len(guess.choices) < 12 else guess.space
         note_origin(
             self, Origin((f"{name} has no action_space. From {guess.source}, it was taken to be {taken}.",))
@@ -143,8 +143,8 @@ class Plain(gym.Env[Any, Any]):
         raise RewardlintError("`reset` returns nothing. It must return the first observation.")
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        if self._choices:
-            action = self._choices[action]
+        if self.action_choices:
+            action = self.action_choices[action]
         elif self._as_int and isinstance(action, np.integer):
             action = int(action)  # As the old `Discrete.sample` gave it.
         result = self.wrapped.step(action)
