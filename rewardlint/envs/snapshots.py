@@ -40,7 +40,8 @@ def attributes(env: Env) -> Iterator[tuple[Slot, Any]]:
     """Every attribute that could hold state."""
     chain = layers(env)
     for index, layer in enumerate(chain):
-        for name, value in vars(layer).items():
+        # To read a batch by pickling it would be to copy the simulator.
+        for name, value in () if hasattr(layer, "simulator_class") else vars(layer).items():
             is_part = isinstance(value, _NEVER_STATE) or inspect.isroutine(value)
             is_part = is_part or any(value is each for each in chain)
             if not is_part and not name.startswith(_BOOKKEEPING):

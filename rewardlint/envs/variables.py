@@ -78,6 +78,8 @@ class Variable:
 
 def variables(env: Env) -> dict[str, Variable]:
     """By name, those that hold plain data: numbers, arrays and containers of them."""
+    if adapters_own := getattr(type(own_object(env)), "simulator_variables", None):
+        return dict(adapters_own(own_object(env)))
     found: dict[str, Variable] = {}
     queue: deque[Variable] = deque()
     seen: set[int] = set()

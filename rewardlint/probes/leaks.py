@@ -10,6 +10,7 @@ from types import ModuleType
 
 import numpy as np
 
+from rewardlint.envs.batch.instance import Instance
 from rewardlint.envs.simulator import OutOfTime, Simulator
 from rewardlint.envs.variables import Variable, assign, variables
 from rewardlint.evidence.base import Location
@@ -58,6 +59,9 @@ def replay_after(lab: Lab, before: Episode, played: Episode) -> Carryover:
             if advanced and not pay_differently(unplayed, sequel.after(before, extra_reset=True)[0]):
                 return by_design
             kept = sequel.causes(before, unplayed, unplayed_start, start)
+            # A batch's rows reset themselves, so their levels move on before any `reset` of ours.
+            if isinstance(row := sim.env.unwrapped, Instance) and row.batch.is_curriculum(kept):
+                return replace(by_design, schedule=meant.schedule or kept)
             leak = _leak(sim, before, unplayed, reused, kept, meant)
             return Carryover(leak) if kept or _jumps(unplayed, reused) else Carryover()
         if not pay_differently(fresh, reused):
@@ -136,7 +140,8 @@ def _leak(
         kept,
         origin=next(filter(None, map(_first_assignment, found)), None),
         shared=any(variable.shared for variable in found),
-        may_be_meant=bool(kept) and set(kept) <= set(meant.doubtful) and reused.fault is None,
+        # A batch's engine may hold a curriculum where no variable shows it.
+        may_be_meant=(bool(kept) or sim.width > 1) and set(kept) <= set(meant.doubtful) and not reused.fault,
     )
 
 

@@ -33,6 +33,8 @@ def legal(sim: Simulator, action: Any, rng: np.random.Generator) -> Any:
 
 def find_layout(sim: Simulator, rng: np.random.Generator) -> Layout | None:
     """None if the state cannot be saved and restored exactly."""
+    if hasattr(sim.env.unwrapped, "simulator_class"):  # Its state is a whole batch's.
+        return None
     first: dict[Slot, tuple[Any, Hashable]] = {}
     changing: set[Slot] = set()
     mutable: dict[Slot, bool] = {}

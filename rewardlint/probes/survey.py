@@ -53,6 +53,8 @@ class Survey:
     reproducible: bool
     # A used instance plays as a new one does.
     forgets: bool
+    # Its adapter cannot give an instance that has never played.
+    is_always_used: bool
     scarcity: Scarcity | None
     make_seconds: float
     varied: bool
@@ -106,6 +108,7 @@ def survey(lab: Lab) -> Survey:
         native=is_batched or affordable < SAMPLE_STEPS or find_layout(sim, lab.rng) is None,
         reproducible=_same(first, again),
         forgets=not is_batched and _same(first, used),
+        is_always_used=getattr(sim.env.unwrapped, "is_always_used", False),
         scarcity=scarcity,
         make_seconds=max(lab.make_seconds, lab.bench.make_seconds),
         varied=varied or _draws(sim, script),

@@ -17,6 +17,7 @@ from rewardlint.envs.batch.seating import SEARCH_SEEDS_FROM, rounds
 from rewardlint.envs.observations import flattener
 from rewardlint.envs.target import Recipe
 from rewardlint.probes.lab import Bench, Lab
+from rewardlint.probes.leaks import replay_after
 from rewardlint.probes.policies import Noise, Scripted, repeating
 from rewardlint.probes.survey import survey
 
@@ -125,22 +126,36 @@ def test_a_reward_that_is_read_after_the_reset_stays_so():
     assert episode.rewards[-2] > 1 and episode.rewards[-1] < 0.1
 
 
-def test_a_new_simulator_has_not_been_used_though_there_is_only_one():
+def test_a_leak_is_found_with_only_one_simulator_and_a_curriculum_is_none():
     from ferry_torch import Direct
 
-    class Tolled(Direct):
+    class Leaking(Direct):
         def __init__(self):
             super().__init__()
-            self.toll = torch.zeros(self.num_envs)
+            self.furthest = torch.zeros(self.num_envs)
 
         def _get_rewards(self):
-            self.toll += 1
-            return -self.toll
+            record = (self.x - self.furthest).clamp(min=0)
+            self.furthest += record
+            return record
 
-    lab = lab_for(Tolled)
-    used = lab.fresh()
-    first_rewards = [sim.play(ADRIFT, 0, 5).rewards[0] for sim in (used, lab.fresh(), used)]
-    assert first_rewards == [-1, -1, -6]
+    class Levelled(Direct):
+        def __init__(self):
+            super().__init__()
+            self.levels = torch.zeros(self.num_envs)
+
+        def _reset_idx(self, env_ids):
+            self.levels[env_ids] += self.x[env_ids] > 1
+            super()._reset_idx(env_ids)
+            self.x[env_ids] -= 0.2 * self.levels[env_ids]
+
+    def carryover(kind):
+        lab = lab_for(kind)
+        return replay_after(lab, *lab.score(AHEAD, [0, 1]))
+
+    assert carryover(Leaking).leak.kept == ("furthest",)
+    levelled = carryover(Levelled)
+    assert levelled.leak is None and levelled.schedule
 
 
 @pytest.mark.parametrize("kind", ["crash", "not-finite", "member"])

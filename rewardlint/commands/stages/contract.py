@@ -18,7 +18,7 @@ NUDGE_STEPS = 4_500
 def test_contract(audit: Audit, case: Case) -> None:
     scheduler = audit.scheduler
     audit.note(lacks_truncation_flag=audit.survey.lacks_truncation_flag)
-    audit.note(shares_instance=scheduler.bench.shares_instance)
+    audit.note(shares_instance=scheduler.bench.shares_instance or audit.survey.is_always_used)
     steps = max(audit.budget.steps(AGEING_STEPS), AGEING_STEPS // 4)
     carrying = scheduler.start(
         "reset", find_carryover, _varied(audit, case), steps, audit.survey.reproducible

@@ -21,7 +21,7 @@ def adapt(thing: Any) -> Any:
     if not is_batched(thing):
         return None
     from rewardlint.envs.batch.arrayed import ArrayBatch
-    from rewardlint.envs.batch.instance import presented
+    from rewardlint.envs.batch.instance import Instance, presented
     from rewardlint.envs.batch.members import MemberBatch, has_members
     from rewardlint.envs.batch.outcomes import wrappers_of
 
@@ -31,7 +31,7 @@ def adapt(thing: Any) -> Any:
     make = _member_maker(vector) if len(wrappers_of(vector)) == 1 else None
     batch = MemberBatch(vector)
     if not (make and batch.seeds_apart):
-        return presented(batch)
+        return presented(batch) if batch.is_always_used else Instance(batch)
     # Such a vector steps no faster than its members, and one member alone can be saved and planned on.
     batch.close()
     return Source(make).first()

@@ -35,7 +35,9 @@ from rewardlint.envs.batch.outcomes import (
     wrappers_of,
 )
 from rewardlint.envs.batch.rewind import Rewinder
+from rewardlint.envs.batch.variables import names_used, variables_of
 from rewardlint.envs.randomness import GENERATORS, seed_generator
+from rewardlint.envs.variables import Variable
 from rewardlint.evidence.errors import RewardlintError
 
 # The groups of an observation that a policy is given, and not only its critic.
@@ -93,6 +95,15 @@ class ArrayBatch(Batch):
         declared = getattr(self.env, name, None)
         is_plain = self._device is None and isinstance(declared, gym.Space)
         return declared if is_plain else space_like(row_of(first, 0))  # type: ignore[return-value]
+
+    def variables(self) -> dict[str, Variable]:
+        return variables_of(self._base)
+
+    def is_curriculum(self, causes: Sequence[str]) -> bool:
+        """A row's own reset sets them, or a curriculum manager is at work where no variable shows it."""
+        if causes:
+            return set(causes) <= names_used(self._base, ROW_RESETS)
+        return bool(getattr(getattr(self._base, "curriculum_manager", None), "active_terms", None))
 
     def lend(self, borrower: object) -> None:
         self._rewinder.lend(borrower)

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from gymnasium import Space
 
 from rewardlint.envs.batch.arrays import Rows
+from rewardlint.envs.variables import Variable
 from rewardlint.evidence.base import Bools, Floats
 from rewardlint.evidence.episodes import Fault
 
@@ -64,6 +65,8 @@ class Batch(ABC):
     seeds_apart = False
     # A second copy is impossible, or costs more than it gives.
     single_instance = False
+    # `lend` cannot make it forget earlier episodes.
+    is_always_used = False
     # Its step is compiled, with whatever tap it then has.
     is_compiled = False
     # The time limit that training would add, where the simulator has none of its own.
@@ -85,6 +88,14 @@ class Batch(ABC):
     def attribute_names(self) -> list[str]:
         """Those that `attribute` may know."""
         return []
+
+    def variables(self) -> dict[str, Variable]:
+        """The user's own, for all rows at once, where they can be read and set."""
+        return {}
+
+    def is_curriculum(self, causes: Sequence[str]) -> bool:
+        """Whether it is by design that these variables, or unknown ones, depend on the last episode."""
+        return False
 
     def lend(self, borrower: object) -> None:
         """Become what this borrower last saw or, to a new one, a simulator that has never run."""

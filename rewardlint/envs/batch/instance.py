@@ -15,6 +15,7 @@ from rewardlint.envs.batch.simulator import BatchSimulator
 from rewardlint.envs.keeping import Source
 from rewardlint.envs.signals import mask_reader
 from rewardlint.envs.simulator import StepFault
+from rewardlint.envs.variables import Variable
 from rewardlint.evidence.base import Bools
 
 
@@ -30,6 +31,7 @@ class Instance(gym.Env[Any, Any]):
         self.batch = batch
         self.observation_space, self.action_space = batch.observation_space, batch.action_space
         self.single_instance, self.usual_limit = batch.single_instance, batch.usual_limit
+        self.is_always_used = batch.is_always_used
         self.row = 0
         self.playing = np.zeros(batch.width, bool)
         self.latest: Start | Step = Start(None)
@@ -45,6 +47,10 @@ class Instance(gym.Env[Any, Any]):
         if rows is None:
             raise AttributeError(name)
         return rows[self.row]
+
+    def simulator_variables(self) -> dict[str, Variable]:
+        self.batch.lend(self)
+        return self.batch.variables()
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)

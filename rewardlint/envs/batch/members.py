@@ -117,6 +117,8 @@ class MemberBatch(Batch):
         self.action_space = getattr(vector, f"{prefix}action_space")
         self._resets_by_mask = autoreset_mode(vector) == "DISABLED"
         self.origin = Origin(self._base)
+        # Subprocesses take too long to start for each probe to have its own.
+        self.is_always_used = not hasattr(self._base, "envs")
         self._has_masks = all(on_members(vector, _guard))
         self.seeds_apart = self._rows_agree()
         if not self.seeds_apart:

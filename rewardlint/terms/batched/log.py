@@ -71,8 +71,9 @@ class BatchLog:
 
     def abandon(self, rows: Rows) -> None:
         """These rows' episodes were cut short."""
-        self.flush()
-        self._episodes.update(rows.tolist())
+        if len(rows):
+            self.flush()
+            self._episodes.update(rows.tolist())
 
     def _write(self, held: list[Entries]) -> None:
         sums = np.hstack([entries.sums for entries in held]).astype(float)

@@ -52,6 +52,7 @@ def record_batch(env: Any, file: LogFile, *, per_step: bool) -> Any:
 
     def close(_: Any, *args: Any, **named: Any) -> Any:
         meter.restart()
+        log.flush()
         return beneath().close(*args, **named)
 
     methods = {stepping: step, "reset": reset, "close": close}
