@@ -210,11 +210,14 @@ def test_policies_of_one_kind_act_together_and_cost_one_episode():
 
 @settings(max_examples=100, deadline=None, derandomize=True)
 @given(
-    st.lists(st.integers(0, 20) | st.integers(SEARCH_SEEDS_FROM + 8, 2**31)), st.integers(1, 8), st.booleans()
+    st.lists(st.integers(0, 20) | st.integers(SEARCH_SEEDS_FROM + 8, 2**31)),
+    st.integers(1, 8),
+    st.booleans(),
+    st.booleans(),
 )
-def test_every_play_has_a_row_and_scoring_seeds_are_kept(seeds, width, apart):
+def test_every_play_has_a_row_and_scoring_seeds_are_kept(seeds, width, apart, shares_starts):
     played = {}
-    for found in rounds(seeds, width, apart):
+    for found in rounds(seeds, width, apart, shares_starts):
         assert len(found.seeds) == width and len(set(found.rows.values())) == len(found.rows)
         played |= {play: found.seeds[row] for play, row in found.rows.items()}
     for play, seed in enumerate(seeds):
@@ -246,3 +249,15 @@ def test_twelve_tensor_terms_are_split_and_located():
     assert sum(episode.terms.values()) == pytest.approx(episode.rewards, abs=1e-6)
     for term in terms:
         assert f'"{term.name}":' in linecache.getline(term.file, term.line)
+
+
+@pytest.mark.parametrize("name", ["Direct", "RslRl", "Legged"])
+def test_a_generation_shares_its_starts_and_each_replays(name):
+    lab = lab_for(f"ferry_torch:{name}")
+    seeds = [lab.search_seed(), lab.search_seed()]
+    episodes = lab.play_batch([(policy, seed) for policy in (AHEAD, ASTERN, ADRIFT) for seed in seeds], 10)
+    starts = [episode.observations[0, 0] for episode in episodes]
+    assert starts == starts[:2] * 3 and starts[0] != starts[1] and lab.spent < 20
+    for episode in episodes:
+        assert np.array_equal(lab.play(Scripted(episode.actions), episode.seed, 10).rewards, episode.rewards)
+        assert lab.plain.reset(episode.seed) == episode.observations[0]

@@ -4,7 +4,7 @@ import inspect
 import random
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import gymnasium as gym
@@ -77,6 +77,7 @@ class ArrayBatch(Batch):
         self.origin = origin_of(env)
         self.remarks = (SHARED_DRAWS.format(self.width),)
         self._try_holding_resets()
+        self.shares_starts = self._device is not None and self._can_share_starts()
 
     def _action_space(self) -> gym.Space[Any]:
         for layer in self._layers:
@@ -112,9 +113,12 @@ class ArrayBatch(Batch):
         getattr(self.env, "close", lambda: None)()
 
     def reset(self, seeds: Sequence[int]) -> Start:
-        self._seed_all(seeds[0])
-        self._draws = random.Random(seeds[0])
-        observations, info = self._reset(seeds[0])
+        first = seeds[0] - seeds[0] % self.width
+        self._seed_all(first)
+        self._draws = random.Random(first)
+        sources = np.array(seeds) - first
+        with nullcontext() if (sources == np.arange(self.width)).all() else _shared_draws(sources):
+            observations, info = self._reset(first)
         self._last = self._observed(observations)
         self._held = {name: on_host(getattr(self._base, name)) for name in self._held}
         return Start(self._last, per_row(info, self.width))
@@ -249,6 +253,17 @@ class ArrayBatch(Batch):
             self._reset_name = name if is_same else None
             self.remarks = self.remarks[:1] if is_same else self.remarks
 
+    def _can_share_starts(self) -> bool:
+        """Not where a start is drawn outside torch, or depends on the row, as its terrain does."""
+        starts = []
+        for seeds in (range(self.width), [0] * self.width):
+            self._rewinder.rewind()
+            try:
+                starts.append(leaves(self.reset(seeds).observations))
+            except Exception:  # Code that torch cannot run under a mode of ours.
+                return False
+        return all(np.allclose(own[:1], shared, atol=1e-4) for own, shared in zip(*starts, strict=True))
+
     def _first_ending(self, most: int) -> Step | None:
         self._rewinder.rewind()
         self.reset(range(self.width))
@@ -269,3 +284,9 @@ class ArrayBatch(Batch):
         except Exception:  # The probes meet this fault again, and report it.
             return None
         return None
+
+
+def _shared_draws(sources: Rows) -> Any:
+    from rewardlint.envs.batch.draws import SharedDraws
+
+    return SharedDraws(sources)

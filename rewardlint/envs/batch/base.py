@@ -63,6 +63,8 @@ class Batch(ABC):
     tap: Tap | None = None
     # A seed gives the same episode in any row. If not, it stands for one row of one reset.
     seeds_apart = False
+    # Though rows are not seeded apart, one can be given the start of another.
+    shares_starts = False
     # A second copy is impossible, or costs more than it gives.
     single_instance = False
     # `lend` cannot make it forget earlier episodes.
@@ -75,7 +77,7 @@ class Batch(ABC):
 
     @abstractmethod
     def reset(self, seeds: Sequence[int]) -> Start:
-        """A seed for each row. Unless `seeds_apart`, they count up from a multiple of the width."""
+        """A seed for each row. Unless `seeds_apart`, all are among the seeds of one reset: see `seating`."""
 
     @abstractmethod
     def step(self, actions: Rows, tapped: bool) -> Step:

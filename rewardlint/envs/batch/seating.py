@@ -27,7 +27,7 @@ def seeds_around(seed: int, width: int, apart: bool) -> tuple[int, Sequence[int]
     return row, [seed] * width if apart else range(seed - row, seed - row + width)
 
 
-def rounds(seeds: Sequence[int], width: int, apart: bool) -> Iterator[Round]:
+def rounds(seeds: Sequence[int], width: int, apart: bool, shares_starts: bool = False) -> Iterator[Round]:
     """As few as possible. A search's seed is arbitrary, so it gives way to that of any free row."""
     waiting = list(range(len(seeds)))
     while waiting:
@@ -37,12 +37,12 @@ def rounds(seeds: Sequence[int], width: int, apart: bool) -> Iterator[Round]:
                 taken + taken[:1] * (width - len(taken)), dict(zip(waiting, range(width), strict=False))
             )
         else:
-            found = _shared_round(seeds, waiting, width)
+            found = _shared_round(seeds, waiting, width, shares_starts)
         waiting = [play for play in waiting if play not in found.rows]
         yield found
 
 
-def _shared_round(seeds: Sequence[int], waiting: list[int], width: int) -> Round:
+def _shared_round(seeds: Sequence[int], waiting: list[int], width: int, shares_starts: bool) -> Round:
     _, together = seeds_around(seeds[waiting[0]], width, apart=False)
     free, rows = dict.fromkeys(range(width)), {}
     for play in waiting:
@@ -53,4 +53,9 @@ def _shared_round(seeds: Sequence[int], waiting: list[int], width: int) -> Round
     if seeds[waiting[0]] >= SEARCH_SEEDS_FROM:
         loose = [play for play in waiting if play not in rows and seeds[play] >= SEARCH_SEEDS_FROM]
         rows |= zip(loose, free, strict=False)
-    return Round(together, rows)
+    given = list(together)
+    if shares_starts:
+        first: dict[int, int] = {}
+        for play, row in rows.items():
+            given[row] = first.setdefault(seeds[play], given[row])
+    return Round(given, rows)

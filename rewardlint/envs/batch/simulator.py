@@ -56,7 +56,7 @@ class BatchSimulator(Simulator):
         """An episode's `seed` is the one that replays it, which in a search need not be the one asked for."""
         batch = self.instance.batch
         episodes: dict[int, Episode] = {}
-        for found in rounds([seed for _, seed in plays], batch.width, batch.seeds_apart):
+        for found in rounds([seed for _, seed in plays], batch.width, batch.seeds_apart, batch.shares_starts):
             seated = {row: plays[play][0] for play, row in found.rows.items()}
             informed = [row for play, row in found.rows.items() if play < with_info]
             played = self._play_round(seated, found.seeds, cap, informed)
