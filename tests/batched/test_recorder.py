@@ -67,7 +67,10 @@ def train(env, as_tensor):
         ("ferry:vector", {"kind": "Async", "mode": "SAME_STEP"}),
         ("ferry:vec_env", {"kind": "Subproc"}),
         *(("ferry:Fleet", {"mode": mode}) for mode in ("NEXT_STEP", "SAME_STEP", "DISABLED")),
-        *((f"ferry_torch:{name}", {}) for name in ("Direct", "Managed", "wrapped_for_rsl_rl", "Legged")),
+        *(
+            (f"ferry_torch:{name}", {})
+            for name in ("Direct", "as_made_by_id", "wrapped_for_rsl_rl", "Legged")
+        ),
     ],
 )
 def test_episodes_are_logged(target, kwargs, tmp_path):

@@ -29,7 +29,10 @@ KINDS = [
     *(("ferry:vector", {"kind": kind, "mode": mode}) for kind in ("Sync", "Async") for mode in MODES),
     *(("ferry:vec_env", {"kind": kind}) for kind in ("Dummy", "Subproc")),
     *(("ferry:Fleet", {"mode": mode}) for mode in MODES),
-    *((f"ferry_torch:{name}", {}) for name in ("Direct", "Managed", "wrapped_for_rsl_rl", "RslRl", "Legged")),
+    *(
+        (f"ferry_torch:{name}", {})
+        for name in ("Direct", "as_made_by_id", "wrapped_for_rsl_rl", "RslRl", "Legged")
+    ),
     ("ferry_gymnax:make", {}),
     ("ferry_brax:make", {}),
 ]
@@ -261,3 +264,13 @@ def test_a_generation_shares_its_starts_and_each_replays(name):
     for episode in episodes:
         assert np.array_equal(lab.play(Scripted(episode.actions), episode.seed, 10).rewards, episode.rewards)
         assert lab.plain.reset(episode.seed) == episode.observations[0]
+
+
+def test_an_ordinary_environment_with_a_batchs_attributes_is_left_alone(monkeypatch):
+    from ferry import Ferry
+
+    class Member(Ferry):
+        num_envs, device, num_actions, action_size = 8, "cpu", 1, 1
+
+    monkeypatch.setitem(sys.modules, "jax", sys.modules.get("jax", np))
+    assert type(Recipe(Member).make().unwrapped) is Member

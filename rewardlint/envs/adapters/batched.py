@@ -4,6 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import gymnasium as gym
+
+from rewardlint.envs.adapters.functional import is_functional
 from rewardlint.envs.keeping import Source
 from rewardlint.evidence.errors import RewardlintError
 
@@ -39,10 +42,18 @@ def adapt(thing: Any) -> Any:
 
 def is_batched(thing: Any) -> bool:
     base = getattr(thing, "unwrapped", thing)
-    if not (hasattr(base, "num_envs") and hasattr(thing, "step")) or hasattr(base, "action_size"):
+    if not (hasattr(base, "num_envs") and hasattr(thing, "step")) or is_functional(thing):
         return False
-    signs = ("single_action_space", "num_actions", "env_method", "device")
+    signs = ["single_action_space", "env_method"]
+    # An ordinary environment may say that it is one of several.
+    if not isinstance(base, gym.Env) or getattr(base, "is_vector_env", False) or _holds_tensor_rows(base):
+        signs += ["num_actions", "device"]
     return any(hasattr(layer, sign) for layer in (thing, base) for sign in signs)
+
+
+def _holds_tensor_rows(env: Any) -> bool:
+    held = [value for value in vars(env).values() if type(value).__module__ == "torch"]
+    return env.num_envs > 1 and any(getattr(value, "shape", ())[:1] == (env.num_envs,) for value in held)
 
 
 def _is_transparent(layer: Any) -> bool:

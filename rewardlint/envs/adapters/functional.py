@@ -1,7 +1,10 @@
 """Environments that are pure JAX functions of a state: gymnax, Brax and MuJoCo Playground."""
 
+import inspect
 import sys
 from typing import Any
+
+import gymnasium as gym
 
 
 def adapt(thing: Any) -> Any:
@@ -18,4 +21,7 @@ def adapt(thing: Any) -> Any:
 def is_functional(env: Any) -> bool:
     if "jax" not in sys.modules or not (hasattr(env, "reset") and hasattr(env, "step")):
         return False
-    return hasattr(env, "step_env") or hasattr(env, "action_size")
+    if not (hasattr(env, "step_env") or hasattr(env, "action_size")) or isinstance(env, gym.Env):
+        return False
+    # Such a `step` takes the state as well as the action.
+    return sum(each.default is each.empty for each in inspect.signature(env.step).parameters.values()) > 1

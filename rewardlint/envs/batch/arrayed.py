@@ -32,6 +32,7 @@ from rewardlint.envs.batch.outcomes import (
     origin_of,
     outcome_of,
     resets_a_step_later,
+    width_of,
     wrappers_of,
 )
 from rewardlint.envs.batch.rewind import Rewinder
@@ -57,7 +58,7 @@ NO_FINAL_OBSERVATION = (
 
 class ArrayBatch(Batch):
     def __init__(self, env: Any) -> None:
-        self.env, self.width = env, int(env.num_envs)
+        self.env, self.width = env, width_of(env)
         self._layers = wrappers_of(env)
         self._base = self._layers[-1]
         self._held: dict[str, Rows] = {}
@@ -71,7 +72,7 @@ class ArrayBatch(Batch):
         self._device = next((leaf.device for leaf in leaves(first) if is_tensor(leaf)), None)
         if self._device is None:
             self._group = None
-        self.single_instance = self._device is not None
+        self.single_instance = self._device is not None or hasattr(self._base, "device")
         self._rewinder = Rewinder(self._layers, self.width)
         self.observation_space = self._observation_space(self._observed(first))
         self.origin = origin_of(env)
@@ -134,9 +135,9 @@ class ArrayBatch(Batch):
             result = None
             torch = sys.modules["torch"]
             if name := next((name for name in ROW_RESETS if hasattr(base, name)), None):
-                getattr(base, name)(torch.arange(self.width, device=env.device))
+                getattr(base, name)(torch.arange(self.width, device=base.device))
             elif self._run_out_the_clock():
-                env.step(torch.zeros((self.width, *(self.action_space.shape or ())), device=env.device))
+                env.step(torch.zeros((self.width, *(self.action_space.shape or ())), device=base.device))
             else:
                 raise RewardlintError(
                     f"{type(env).__name__} has no `reset`, `reset_idx` or `episode_length_buf`."

@@ -55,7 +55,17 @@ def wrappers_of(env: Any) -> list[Any]:
     """From the outside in, and last the simulator itself."""
     held = getattr(env, "__dict__", {})
     inner = next((held[name] for name in ("env", "venv", "_env") if hasattr(held.get(name), "step")), None)
-    return [env] if inner is None else [env, *wrappers_of(inner)]
+    # A task may keep its physics under such a name, and compute the reward itself.
+    wraps = (
+        any("Wrap" in kind.__name__ for kind in type(env).__mro__)
+        or getattr(env, "unwrapped", env) is not env
+    )
+    return [env, *wrappers_of(inner)] if inner is not None and wraps else [env]
+
+
+def width_of(env: Any) -> int:
+    """Gymnasium's wrappers do not pass attributes on."""
+    return int(next(layer.num_envs for layer in wrappers_of(env) if hasattr(layer, "num_envs")))
 
 
 def origin_of(env: Any, result: tuple[Any, ...] | None = None) -> Origin:

@@ -13,6 +13,7 @@ from rewardlint.envs.batch.outcomes import (
     origin_of,
     outcome_of,
     resets_a_step_later,
+    width_of,
 )
 from rewardlint.envs.signals import SUCCESS_KEYS
 from rewardlint.terms.batched.log import TERMINATED, TRUNCATED, UNKNOWN, BatchLog, Entries
@@ -25,7 +26,7 @@ TRIAL_SAMPLES, SAMPLES_A_STEP = 256, 32
 
 class RowMeter:
     def __init__(self, env: Any, log: BatchLog, *, per_step: bool) -> None:
-        self._width, self._log, self._per_step = int(env.num_envs), log, per_step
+        self._width, self._log, self._per_step = width_of(env), log, per_step
         origin = origin_of(env)
         self._split = split_of(origin)
         self._trial = RowTrial(self._split, origin.env)

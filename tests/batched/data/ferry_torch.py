@@ -1,5 +1,6 @@
 """The ferry of ferry.py, in each torch shape."""
 
+import gymnasium as gym
 import torch
 from shapes import DirectEnv, LeggedTask, ManagerBasedEnv, RslRlWrapper, TermCfg
 
@@ -67,6 +68,10 @@ class Managed(Sailing, ManagerBasedEnv):
 
         super().__init__(Rewards(), Terminations(), width, 1, LIMIT)
         self.x = torch.zeros(width)
+
+
+def as_made_by_id(**settings):
+    return gym.wrappers.OrderEnforcing(Managed(**settings))
 
 
 def wrapped_for_rsl_rl(**settings):
