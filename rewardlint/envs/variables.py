@@ -22,6 +22,8 @@ MOST_VARIABLES = 5000
 MOST_ENTRIES = 64
 # Anything larger is taken for a data set, which episodes only read.
 MOST_VALUES = 100_000
+# A larger integer may be a pointer, and putting an old one back would crash the process.
+ADDRESS = 2**40
 
 _SCALARS = (int, float, str, bytes, type(None), np.generic, enum.Enum, range)
 _CONTAINERS = (list, tuple, set, frozenset, deque)
@@ -112,7 +114,7 @@ def variables(env: Env) -> dict[str, Variable]:
         value = variable.get()
         if _is_record(value) or (not (data := _is_data(value)) and _can_enter(value)):
             enter(value, f"{variable.name}.", variable.wrapper, variable.shared, variable)
-        elif data:
+        elif data and _can_be_put_back(variable):
             found.setdefault(variable.name, variable)
     return found
 
@@ -136,10 +138,12 @@ def values(found: Mapping[str, Variable]) -> dict[str, bytes]:
 def assign(found: Mapping[str, Variable], saved: Mapping[str, bytes], names: Iterable[str]) -> None:
     """Give the named variables their saved values. One that was not saved did not exist then."""
     for name in names:
-        if name in found and name in saved:
-            found[name].set(pickle.loads(saved[name]))
-        elif name in found and not any(name.startswith(f"{other}.") for other in saved):
-            found[name].delete()
+        if (variable := found.get(name)) is None:
+            continue
+        if name in saved:
+            variable.set(pickle.loads(saved[name]))
+        elif not (variable.is_a_librarys or any(name.startswith(f"{other}.") for other in saved)):
+            variable.delete()
 
 
 # By class: what its instances share, as it was before any of them had played.
@@ -204,6 +208,14 @@ def _globals_used(module: ModuleType) -> set[str]:
     return {
         name for each in own + members if isinstance(each, FunctionType) for name in each.__code__.co_names
     }
+
+
+def _can_be_put_back(variable: Variable) -> bool:
+    """Of a library's wrapper, only its statistics: its flags and buffers must stay in step."""
+    value = variable.get()
+    if variable.is_a_librarys:
+        return isinstance(value, float | np.floating | np.ndarray)
+    return not (type(value) is int and value > ADDRESS)
 
 
 def _is_record(value: Any) -> bool:

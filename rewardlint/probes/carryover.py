@@ -10,7 +10,9 @@ from rewardlint.envs.simulator import OutOfTime, Policy, Simulator
 from rewardlint.envs.variables import assign, variables
 from rewardlint.evidence.carryover import Carryover
 from rewardlint.evidence.episodes import Episode
+from rewardlint.evidence.errors import RewardlintError
 from rewardlint.probes.curriculum import find_curriculum
+from rewardlint.probes.instances import CannotMake
 from rewardlint.probes.lab import Lab, Trial
 from rewardlint.probes.leaks import replay_after
 from rewardlint.probes.policies import Scripted
@@ -38,7 +40,7 @@ def find_carryover(
 
     None if new instances differ by themselves, and not through what they share.
     """
-    if not reproducible and not _repeats_when_new(lab, trials[-1].behaviour.episodes[0]):
+    if not (reproducible or lab.shelf.shares or _repeats_when_new(lab, trials[-1].behaviour.episodes[0])):
         return None
     screens = [_screen(lab, trials, GLANCE_STEPS)]
     found = Carryover(generators=screens[0].generators)
@@ -55,7 +57,9 @@ def find_carryover(
         if not any(screen.changed for screen in screens):
             raise
         return replace(found, unexplained=True)
-    if (found.leak and not found.leak.may_be_meant) or not any(screen.survivors for screen in screens):
+    is_settled = found.leak and not found.leak.may_be_meant
+    # Other probes still need an only instance, so it is not aged.
+    if is_settled or lab.shelf.shares or not any(screen.survivors for screen in screens):
         return found
     # A level that rises with each success is a curriculum, if it goes on rising.
     rising = found.leak.kept if found.leak else ()
@@ -70,7 +74,12 @@ def _explain(lab: Lab, trials: Sequence[Trial], episodes: Sequence[Episode], ste
         is_explained = found.normalisers or found.schedule is not None
         if is_explained and (not lab.has_time() or (lab.spent > stop and trial is not trials[0])):
             break
-        pair = replay_after(lab, before, played)
+        try:
+            pair = replay_after(lab, before, played)
+        except CannotMake:
+            raise
+        except RewardlintError:  # `reset` could not take a value that was put back, such as an old handle.
+            continue
         if pair.leak is None:
             found = pair if pair.normalisers or pair.schedule is not None else found
         elif pair.leak.kept or _repeats(lab, trial, before, played):
@@ -104,11 +113,7 @@ def _screen(lab: Lab, trials: Sequence[Trial], repeated_steps: int) -> _Screen:
     """Play each behaviour, and then its first actions again, all on one instance."""
     with new_instance(lab) as sim:
         found, born = variables(sim.env), state_of(sim)
-        learnt = [
-            name
-            for name, each in found.items()
-            if each.is_a_librarys and isinstance(each.get(), float | np.ndarray)
-        ]
+        learnt = [name for name, variable in found.items() if variable.is_a_librarys]
         starts: list[State] = []
 
         def play(policy: Policy, seed: int, cap: int) -> Episode:

@@ -83,11 +83,15 @@ class _Ageing:
         stages = [history[-1], *self._skipping_ahead(history, moved)]
         stages = [{name: stage[name] for name in moved} for stage in stages]
         stages = [stage for stage in stages if np.isfinite(list(stage.values())).all()]
-        return self._choose(stages) if stages else None
+        try:
+            return self._choose(stages) if stages else None
+        except RewardlintError:  # The numbers are handles, which `reset` cannot take back.
+            return None
 
     def _choose(self, stages: Sequence[Stage]) -> Curriculum | None:
         first, final = self._look({}), self._look(stages[-1])
-        if _alike(first, final):
+        # If putting the numbers back does not give the first episodes, they do not hold the stage.
+        if _alike(first, final) or not _alike(first, self.episodes):
             return None
         # The earliest stage that is like the last. What never levels off is taken while it is sane.
         settled = (stage for stage in stages[:-1] if _alike(self._look(stage), final))
@@ -136,6 +140,8 @@ class _Ageing:
         """The episodes as a new instance plays them with these numbers."""
         played = []
         for episode in self.episodes:
+            # This takes up what the last episode left for `reset` to read, such as whether it succeeded.
+            self.sim.reset(episode.seed)
             assign(variables(self.sim.env), self.born, self.survivors)
             for name, value in stage.items():
                 self.numbers[name].set_number(value)

@@ -171,6 +171,8 @@ def _is_gradual(
         start, soon, late, later = map(after, (0, episode_steps, WHOLE_TRAINING, 2 * WHOLE_TRAINING + 1))
     except RewardlintError:  # `reset` cannot take such a count.
         return False
+    finally:
+        assign(variables(sim.env), born, survivors)
     moved = reward_gap(start, soon)
     if (len(soon), soon.ending) != (len(start), start.ending) or moved > GRADUAL * reward_gap(start, late):
         return False

@@ -47,9 +47,13 @@ def replay_after(lab: Lab, before: Episode, played: Episode) -> Carryover:
 
     meant = find_intended(lab, before, played, differing(fresh_start, start))
     by_design = Carryover(normalisers=meant.normalisers, schedule=meant.schedule or None)
-    # Against an episode of no steps, whatever only counts resets drops out.
+    # Against an episode of no steps, whatever only counts resets drops out. The only instance there is
+    # would still hold what `before` left, so it plays another episode.
+    is_only = lab.shelf.shares
     with new_instance(lab) as sim:
-        unplayed, unplayed_start = _Sequel(sim, meant, played).after(before, steps=False)
+        unplayed, unplayed_start = _Sequel(sim, meant, played).after(
+            played if is_only else before, steps=is_only
+        )
     with new_instance(lab) as sim:
         sequel = _Sequel(sim, meant, played)
         reused, start = sequel.after(before)
@@ -63,8 +67,8 @@ def replay_after(lab: Lab, before: Episode, played: Episode) -> Carryover:
             if isinstance(row := sim.env.unwrapped, Instance) and row.batch.is_curriculum(kept):
                 return replace(by_design, schedule=meant.schedule or kept)
             leak = _leak(sim, before, unplayed, reused, kept, meant)
-            return Carryover(leak) if kept or _jumps(unplayed, reused) else Carryover()
-        if not pay_differently(fresh, reused):
+            return Carryover(leak) if kept or (not is_only and _jumps(unplayed, reused)) else Carryover()
+        if is_only or not pay_differently(fresh, reused):
             return by_design
         # The count of resets matters. That is a schedule, unless `reset` piles things up.
         kept = sequel.causes(before, fresh, fresh_start, start)

@@ -1,7 +1,7 @@
 """Play recorded episodes again on new instances, while reading and setting their variables."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from rewardlint.envs.simulator import Actor, Policy, Simulator
 from rewardlint.envs.variables import restore_shared, values, variables
 from rewardlint.evidence.episodes import Episode
+from rewardlint.probes.instances import close
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.policies import Scripted
 
@@ -22,12 +23,17 @@ State = dict[str, bytes]
 
 @contextmanager
 def new_instance(lab: Lab) -> Iterator[Simulator]:
-    """As at the start of training: its class and its module have forgotten earlier episodes too."""
+    """As at the start of training: its class and its module have forgotten earlier episodes too.
+
+    Where a process can have only one instance, it is that one, as it is.
+    """
     if not lab.shelf.shares:
         restore_shared()
     sim = lab.fresh(terms=True)
-    with closing(sim.env):
+    try:
         yield sim
+    finally:
+        close(sim.env)
 
 
 def state_of(sim: Simulator) -> State:

@@ -46,8 +46,11 @@ def check(case: Case) -> Outcome:
         return inconclusive(
             "Two new instances differ on the same seed and actions. Draw from `self.np_random`."
         )
-    if case.measured.shares_instance:
-        return inconclusive("It compares new instances with used ones, and this run could have only one.")
+    if case.measured.shares_instance and not (carryover and carryover.leak):
+        return inconclusive(
+            "No leak showed, but this run could have only one instance, and a bonus that is paid once in "
+            "an instance's life shows only on a new one."
+        )
     if carryover is None:
         return inconclusive("There was no time to replay episodes. Give it more with --timeout.")
     if carryover.leak:

@@ -178,6 +178,15 @@ class Standardised(gym.RewardWrapper):
         return reward / (self.squares / self.seen) ** 0.5
 
 
+class Steadied(gym.Wrapper):
+    helm = 0.5
+
+    def step(self, action):
+        seen, reward, *rest = self.env.step(action)
+        swing, self.helm = abs(action - self.helm), float(action)
+        return seen, reward - 0.1 * swing, *rest
+
+
 class Logbook(Ferry):
     def __init__(self):
         self.crossings, self.strokes, self.log = 0, 0, []
@@ -271,6 +280,22 @@ class WornByAll(Ferry):
 class Unrepeatable(Ferry):
     def tip(self, landed):
         return os.urandom(1)[0] / 256
+
+
+class Moored(Ferry):
+    """As a physics engine does, it gives each new body the next number, and minds an old one."""
+
+    def __init__(self):
+        self.numbers, self.hull, self.afloat = itertools.count(), -1, lambda hull: hull == -1
+
+    def embark(self):
+        assert self.afloat(self.hull)
+        self.hull = number = next(self.numbers)
+        self.afloat = lambda hull: hull == number
+
+
+class OnlyOne(InAHelper):
+    single_instance = True
 
 
 class OutOfCharts(Logbook):

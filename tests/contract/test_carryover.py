@@ -25,6 +25,7 @@ WRAPPINGS = {
     "bare": lambda env: env,
     "tiny": lambda env: gym.wrappers.TransformReward(env, lambda reward: 1e-6 * reward),
     "huge": lambda env: gym.wrappers.TransformReward(env, lambda reward: 1e6 * reward),
+    "checked": lambda env: gym.wrappers.OrderEnforcing(gym.wrappers.PassiveEnvChecker(env)),
     "normalised": lambda env: gym.wrappers.NormalizeReward(gym.wrappers.RecordEpisodeStatistics(env)),
 }
 
@@ -66,7 +67,7 @@ def test_a_number_that_is_set_as_an_episode_ends_may_be_meant():
     assert carryover(ferries.Record).leak.may_be_meant
 
 
-@pytest.mark.parametrize("name", ["Ferry", "Logbook", "SeededGenerator"])
+@pytest.mark.parametrize("name", ["Ferry", "Logbook", "SeededGenerator", "Moored"])
 def test_books_that_change_no_reward_are_nothing(name):
     found = carryover(getattr(ferries, name))
     assert (found.leak, found.schedule, found.curriculum, found.generators) == (None, None, None, ())
@@ -76,6 +77,10 @@ def test_books_that_change_no_reward_are_nothing(name):
 def test_running_statistics_are_no_leak_and_no_curriculum(wrapper):
     found = carryover(lambda: wrapper(ferries.Ferry()))
     assert (found.leak, found.curriculum, found.schedule) == (None, None, None)
+
+
+def test_a_wrapper_that_forgets_the_last_action_leaks():
+    assert carryover(lambda: ferries.Steadied(ferries.Ferry())).leak.kept == ("Steadied.helm",)
 
 
 def test_a_generator_that_the_seed_does_not_reach_is_named():
@@ -133,8 +138,9 @@ def test_a_leak_on_the_class_has_a_witness_until_it_is_repaired(lint):
     assert not rewardlint.replay(Path("out", error.witness)).holds
 
 
-def test_a_leak_that_makes_new_instances_differ_is_still_found(lint):
-    assert lint("carrying:WornByAll").rules["reset-leak"] == "failed"
+@pytest.mark.parametrize("name", ["WornByAll", "OnlyOne"])
+def test_a_leak_is_found_where_no_two_instances_start_alike(lint, name):
+    assert [f.rule for f in lint(f"carrying:{name}").findings if f.severity == "error"] == ["reset-leak"]
 
 
 def test_instances_that_differ_by_themselves_show_no_leak():
