@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from rewardlint.evidence.base import Location, Record
 from rewardlint.evidence.episodes import Episode
 
+# As a share of an episode's summed absolute reward: less than seeds usually differ by.
+SLIGHT = 0.02
+
 
 @dataclass(frozen=True, eq=False)
 class Leak:
@@ -21,6 +24,12 @@ class Leak:
     shared: bool = False
     # They are numbers that change only as an episode ends, as a curriculum's level would.
     may_be_meant: bool = False
+
+    @property
+    def is_slight(self) -> bool:
+        """It hardly moves the return, so other measurements can still be trusted."""
+        fresh, reused = self.fresh.rewards, self.reused.rewards
+        return len(fresh) == len(reused) and bool(abs(fresh - reused).sum() < SLIGHT * abs(fresh).sum())
 
 
 class Curriculum(Record):

@@ -153,7 +153,7 @@ def _first_assignment(variable: Variable) -> Location | None:
     while variable.parent and isinstance(variable.owner, dict | list | tuple):
         variable = variable.parent
     owner = variable.owner
-    assigns = re.compile(rf"^[^=#]*(?:self\.|^\s*){re.escape(variable.key)}\b[^=(]*=(?!=)")
+    assigns = re.compile(rf"^[^=#]*(?:\w\.|^\s*){re.escape(variable.key)}\b[^=(]*=(?!=)")
     for home in [owner] if isinstance(owner, type | ModuleType) else type(owner).__mro__:
         with contextlib.suppress(OSError, TypeError):  # It has no source.
             lines, first = inspect.getsourcelines(home)

@@ -82,7 +82,7 @@ def _leak(case: Case, leak: Leak) -> Finding:
         )
     elif leak.fresh.ending != leak.reused.ending:
         message = "An episode that ends on a new instance does not end in the same way after another episode."
-    elif fresh != reused:
+    elif fresh != reused and not leak.is_slight:
         message = (
             f"The same seed and actions return {fresh} on a new instance and {reused} after another episode."
         )

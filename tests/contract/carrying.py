@@ -294,7 +294,7 @@ class Moored(Ferry):
         self.afloat = lambda hull: hull == number
 
 
-class OnlyOne(InAHelper):
+class OnlyOne(ReadBeforeReset):
     single_instance = True
 
 
