@@ -80,7 +80,7 @@ def _spike(case: Case, term: Term, episodes: Sequence[Episode]) -> Finding | Non
         return None
 
     tail = np.unique(peaks[peaks > peak / TAIL_SPAN])
-    ways = {episodes[at].actions.tobytes() for at in np.flatnonzero(peaks == peak)}
+    ways = {episodes[at].actions.tobytes() for at in np.flatnonzero(peaks == peak).tolist()}
     divisors = _divisors(term)
     # A divisor that is kept off zero, as in `1 / (distance + 1e-6)`, gives the same peak every time.
     is_guarded = any(isinstance(divisor, ast.BinOp | ast.Call) for divisor in divisors)
