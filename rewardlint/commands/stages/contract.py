@@ -51,8 +51,7 @@ def _varied(audit: Audit, case: Case) -> list[Trial]:
     winner = max([case.best, *case.standings.values()], key=lambda standing: standing.successes.any())
     chosen = [winner, case.best, *case.aiming("random")[:1]]
     # A clock that is left running shows only after an episode that uses it up.
-    if not any(episode.has_tail for standing in chosen for episode in standing.episodes[:1]):
-        chosen += case.aiming("idle", "constant")[:1]
+    chosen += [s for s in (*chosen, *case.standings.values()) if s.episodes[0].has_tail][:1]
     return [audit.trials[name] for name in dict.fromkeys(standing.name for standing in chosen)]
 
 
