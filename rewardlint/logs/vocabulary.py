@@ -92,6 +92,7 @@ LEARNER_WORDS = frozenset({
     "sps", "value",
     "advantage", "explained", "updates", "cumulative", "cum", "running", "discounted", "smoothed", "weight",
     "coef", "id", "idx", "index", "pid", "unnamed", "obs", "observation", "instantaneous",
+    "pred", "predicted", "estimate", "estimated",
 })  # fmt: skip
 CLOCK_WORDS = frozenset({
     "time", "timestamp", "walltime", "runtime", "elapsed", "duration", "seconds", "sec", "ms", "date",

@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from rewardlint.commands.review import review_logs
@@ -112,8 +113,6 @@ def healthy(runs, kind, seed):
 
 @pytest.mark.parametrize("kind", ["learns", "flat", "stages"])
 def test_healthy_and_noisy_runs_stay_quiet(runs, kind):
-    import pandas as pd
-
     seeds = pd.concat(healthy(runs, kind, seed).assign(run=seed) for seed in range(30))
     for frame in (seeds, seeds.drop(columns="success")):
         result = review_logs([frame])
@@ -163,6 +162,7 @@ def test_logs_that_cannot_show_a_hack_are_undecided(runs):
     assert review_logs([sound]).undecided is None
     assert "it has 10 episodes" in review_logs([sound[:10]]).undecided.reason
     assert "only the total" in review_logs([sound[["episode", "reward"]]]).undecided.reason
+    assert "only the total" in review_logs([pd.DataFrame({"r_env": sound.reward})]).undecided.reason
     unfinished = sound.assign(success=sound.success.where(TIME < 0.5))
     assert "not logged over the last fifth" in review_logs([unfinished]).undecided.reason
     nameless = runs.frame({"reward_a": 5 - 4 * TIME + noise(0, 0.2), "reward_b": 20 * TIME + noise(1)})
@@ -184,3 +184,13 @@ def test_a_collapse_shows_after_wild_swings(runs):
 def test_a_score_that_is_more_often_lost_than_won_is_no_cost(runs):
     terms = {"terminal": np.where(noise(0) > 0.5, 2.0, -2.0), "shaping": 0.04 + noise(1, 0.02)}
     assert loud(review_logs([runs.frame(terms)])) == []
+
+
+def test_a_burst_of_luck_is_not_learning_that_collapsed(runs):
+    burst = 5.0 * (abs(TIME - 0.4) < 0.012)
+    assert (
+        loud(
+            review_logs([runs.frame({"reward_a": burst + noise(0, 0.05), "reward_b": noise(1, 0.05) - 0.1})])
+        )
+        == []
+    )

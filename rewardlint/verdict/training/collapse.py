@@ -4,12 +4,14 @@ import math
 
 from rewardlint.evidence.findings import Finding, Outcome, found
 from rewardlint.verdict.training.hacking import LENGTH_CHANGE, RUIN, fell, stretch_before
-from rewardlint.verdict.training.study import Study
+from rewardlint.verdict.training.study import MIN_MEANS, Study
 from rewardlint.verdict.training.telling import change, stretches
 from rewardlint.verdict.training.trends import Level
 
 # The part of its size that the reward must lose, beside most of what it had gained.
 HALVED = 0.5
+# A lucky moment is nothing that was learnt: the high must have lasted for this part of the run.
+LASTING = 0.04
 ADVICE = (
     "Use a checkpoint from before then. Look there for a spike in a term or in the losses, or for a change "
     "of settings; otherwise lower the learning rate."
@@ -45,9 +47,7 @@ def _lost_ground(study: Study) -> tuple[slice, slice] | None:
     comparisons = list(study.comparisons(study.log.reward))
     end = comparisons[-1][0]
     for after, earlier in comparisons:
-        # A lucky moment is nothing that was learnt, so the high must have lasted.
-        lasting = [each for each in earlier if 2 * (each.stop - each.start) >= end.stop - end.start]
-        highs = [each for each in lasting if _lost(study, each, after) and _lost(study, each, end)]
+        highs = [each for each in earlier if _lost(study, each, after) and _lost(study, each, end)]
         if highs:
             return max(highs, key=study.log.reward.mean), after
     return None
@@ -55,6 +55,8 @@ def _lost_ground(study: Study) -> tuple[slice, slice] | None:
 
 def _lost(study: Study, before: slice, after: slice) -> bool:
     """Most of what had been gained is gone, and the task went with it, where the log shows the task."""
+    if before.stop - before.start < max(LASTING * len(study.log.steps), MIN_MEANS):
+        return False
     reward, task = study.reward, study.task
     then, now = reward.level(before), reward.level(after)
     start = reward.level(slice(0, before.stop - before.start))

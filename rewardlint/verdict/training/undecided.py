@@ -25,7 +25,7 @@ def why_undecided(study: Study) -> Undecided | None:
             "task pays best.",
             advice="Train until the task is done, or lint the environment itself with `rewardlint run`.",
         )
-    if study.task is None and not log.terms:
+    if log.success is None and len(log.terms) + (log.total is not None) == 1:
         return Undecided(
             reason="The log holds only the total reward. It rises in a hacked run just as in a sound one.",
             advice="Log success or the reward's terms, as RecordTerms does. If it has them, name them with "
