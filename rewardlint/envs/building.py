@@ -121,7 +121,9 @@ def build(recipe: "Recipe", name: str, extra: Mapping[str, Any]) -> Env:
     limit = recipe.max_steps or taken.limit or vars(env).get("usual_limit")
     if limit and all(vars(layer).get("_max_episode_steps") != limit for layer in layers(env)):
         env = gym.wrappers.TimeLimit(env, limit)
-    absent = [f"Not installed, and not needed so far: {', '.join(FINDER.absent)}."] * bool(FINDER.absent)
+    absent = [f"Not installed, nor needed to make the environment: {', '.join(FINDER.absent)}."] * bool(
+        FINDER.absent
+    )
     remarks = (*taken.origin.remarks, *origin_of(env).remarks, *absent)
     note_origin(env, replace(taken.origin, remarks=remarks))
     # Some packages turn warnings into errors for the whole process.

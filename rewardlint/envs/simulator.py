@@ -98,6 +98,8 @@ class Simulator:
         self.randomness.before_reset(seed)
         try:
             result = self.env.reset(seed=seed)
+        except RewardlintError:
+            raise
         except (Exception, SystemExit) as error:
             kind = Nonconforming if re.search("unexpected keyword|unpack", str(error)) else RewardlintError
             raise kind(f"reset(seed={seed}) failed:\n{tracebacks.describe(error)}") from None

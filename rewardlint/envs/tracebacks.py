@@ -1,6 +1,7 @@
 """Show an exception with the user's frames, not ours."""
 
 import os
+import re
 import sysconfig
 import traceback
 from functools import cache
@@ -15,7 +16,9 @@ _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 @cache
 def is_users(file: str) -> bool:
     """Whether a file is neither ours nor an installed library's."""
-    return not file.startswith((_OURS + os.sep, "<", *_LIBRARIES)) and "site-packages" not in file
+    return not file.startswith((_OURS + os.sep, "<", *_LIBRARIES)) and not re.search(
+        r"site-packages|\.pyx$", file
+    )
 
 
 def user_frames(error: BaseException) -> list[traceback.FrameSummary]:

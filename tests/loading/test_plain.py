@@ -88,6 +88,8 @@ def test_an_old_wrapper_around_one_of_gymnasiums_own(write, look):
         ("moves = {'a': 4, 'b': 5}", "reward = self.moves[action]", {4, 5}),
         ("pass", "reward = 0\nif action == 1: reward = 1\nelif action == 2: reward = 2", {0, 1, 2}),
         ("pass", "if action == 0: reward = 5\nelif action == 1: reward = 6\nelse: reward = 7", {5, 6, 7}),
+        ("steps = [4, 5]; actions = steps", "reward = self.actions[action]", {4, 5}),
+        ("n_actions = 2; action_dim = 4; action_bound = [-1, 1]", "reward = action + 1", {1, 2}),
         ("action_dim = 2; action_bound = [1, 3]", "reward = len(action) * (1 <= min(action) <= 3)", {2}),
     ],
 )
@@ -99,7 +101,7 @@ def test_actions_are_read_from_the_class(write, look, attributes, pay, paid):
           f"    def step(self, action):\n{body}")  # fmt: skip
     seen = look("bare.py")
     assert set(seen["episodes"][0].rewards) == paid
-    assert "has no action_space" in seen["said"]
+    assert "declares no action space" in seen["said"]
 
 
 def test_structured_actions_come_in_their_declared_types(write, look):
@@ -166,6 +168,60 @@ def test_a_window_and_its_pauses_do_not_block(write, look):
         """,
     )
     assert look("shown:Shown")["values"]["driver"] == "dummy"
+
+
+def test_state_that_lives_on_a_canvas_or_in_a_turtle(write, look):
+    write(
+        "maze.py",
+        """
+        import time, tkinter, turtle
+
+        class Maze(tkinter.Tk):
+            n_actions = 2
+
+            def __init__(self):
+                super().__init__()
+                self.title("maze")
+                self.canvas, self.ball = tkinter.Canvas(self), turtle.Turtle()
+                turtle.Screen().tracer(0)
+
+            def reset(self):
+                self.canvas.delete("all")
+                self.ball.goto(0, 0)
+                self.agent = self.canvas.create_rectangle(0, 0, 10, 10)
+                return self.canvas.coords(self.agent)
+
+            def step(self, action):
+                time.sleep(9999)
+                self.canvas.move(self.agent, 40, 0)
+                self.ball.forward(2)
+                place = self.canvas.coords(self.agent)
+                return place, place[0] + self.ball.xcor(), place[2] == 130
+        """,
+    )
+    assert look("maze.py")["episodes"][0].rewards.tolist() == [42, 84, 126]
+
+
+def test_names_that_libraries_have_removed(write, look):
+    write(
+        "dated.py",
+        """
+        import random
+        import gymnasium as gym
+        import pandas as pd
+        from corridor import Corridor
+
+        class Priced(gym.RewardWrapper):
+            prices = pd.DataFrame({"p": [3.0]}).append({"p": None}, ignore_index=True).fillna(method="ffill")
+
+            def reward(self, reward):
+                return self.env.length * self.prices.p[1] * random.sample({2}, 1)[0]
+
+        def make():
+            return Priced(gym.wrappers.TimeLimit(Corridor(), 5))
+        """,
+    )
+    assert set(look("dated:make")["episodes"][0].rewards) == {36}
 
 
 def test_a_dataframe_gets_a_factory_and_the_script_that_has_one(write, look):

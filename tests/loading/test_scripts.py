@@ -126,6 +126,22 @@ def test_pyproject_gives_arguments_and_the_users_gamma_wins(write):
     assert solved.start_value == pytest.approx(1 + 0.5 * 6)
 
 
+def test_a_loop_that_repeats_an_action_is_no_time_limit(write, look):
+    write(
+        "train.py",
+        """
+        from corridor import Corridor
+        env, done = Corridor(), True
+        while True:
+            if done:
+                env.reset()
+            for _ in range(4):
+                done = env.step(1)[2]
+        """,
+    )
+    assert look("train.py")["limit"] is None
+
+
 def test_the_environment_is_not_closed_on_the_way_out(write, look):
     write("train.py", LOOP)
     assert look("train.py", args=("--length", "7"))["values"]["length"] == 7

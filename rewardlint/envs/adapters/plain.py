@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from rewardlint.envs import conventions
+from rewardlint.envs.guessing import guess_actions
 from rewardlint.envs.hosting import old_classes as old
 from rewardlint.envs.layers import Env, acts_as_env, beneath, layers
 from rewardlint.envs.observations import Undeclared
@@ -85,6 +86,8 @@ class Plain(gym.Env[Any, Any]):
         own = chain[-1]
         # Its API has no way to say that time ran out, short of `TimeLimit.truncated`.
         self.lacks_truncation_flag = len(conventions.returned(type(own))) != 5
+        names = conventions.returned(type(wrapped))
+        self._lengths_with_flag = (5, len(names)) if "trunc" in "".join(names[3:4]) else (5,)
         self._order = conventions.result_order(type(wrapped))
         self._takes_seed = _takes_seed(chain)
         self._as_int = not conventions.wants_numpy(type(own))
@@ -100,15 +103,16 @@ class Plain(gym.Env[Any, Any]):
 
     def _guessed_actions(self, own: Any, example: Any) -> gym.Space[Any]:
         name = type(own).__name__
-        if (guess := conventions.guess_actions(own, example)) is None:
+        if (guess := guess_actions(own, example)) is None:
             raise NoActionSpace(
                 f"{name} has no action_space, and its code does not show what its actions are."
             )
         self.action_choices = guess.choices
         taken = list(guess.choices) if guess.choices and len(guess.choices) < 12 else guess.space
-        note_origin(
-            self, Origin((f"{name} has no action_space. From {guess.source}, it was taken to be {taken}.",))
+        remark = (
+            f"{name} declares no action space. From {guess.source}, its actions were taken to be {taken}."
         )
+        note_origin(self, Origin((remark,)))
         return guess.space
 
     def __getattr__(self, name: str) -> Any:
@@ -128,9 +132,15 @@ class Plain(gym.Env[Any, Any]):
             result = self.wrapped.reset()
         if old.has_info(result) and not self._is_observation(result):
             return result  # type: ignore[no-any-return]
-        if isinstance(result, tuple) and len(result) == 2 and result[1] is None:
+        if isinstance(result, tuple) and len(result) > 1 and self._begins_with_observation(result):
             return result[0], {}
         return self._observed() if result is None else result, {}
+
+    def _begins_with_observation(self, values: tuple[Any, ...]) -> bool:
+        """As in `return obs, None`, or `return self.step(0)`."""
+        shape = self.observation_space.shape
+        fits = isinstance(values[0], np.ndarray | list) and len(values[0]) == (shape or (None,))[0]
+        return fits or (len(values) == 2 and values[1] is None)
 
     def _is_observation(self, pair: Any) -> bool:
         return isinstance(self.observation_space, gym.spaces.Tuple) and pair in self.observation_space
@@ -152,7 +162,7 @@ class Plain(gym.Env[Any, Any]):
             raise RewardlintError(f"`step` must return at least (obs, reward, done), not {result!r:.200}.")
         observation, reward, done = result[:3] if self._order is None else (result[at] for at in self._order)
         info = result[-1] if len(result) > 3 and isinstance(result[-1], Mapping) else {}
-        if len(result) == 5 and isinstance(result[3], bool | np.bool_ | int):
+        if len(result) in self._lengths_with_flag and isinstance(result[3], bool | np.bool_ | int):
             self.lacks_truncation_flag = False
             return observation, reward, bool(done), bool(result[3]), info  # type: ignore[return-value]
         truncated = bool(done and info.get("TimeLimit.truncated"))

@@ -54,6 +54,15 @@ class Discrete(spaces.Discrete, metaclass=_SameKind):  # type: ignore[type-arg]
         return int(super().sample(*arguments, **options))
 
 
+class MultiDiscrete(spaces.MultiDiscrete, metaclass=_SameKind):  # type: ignore[type-arg]
+    def __init__(self, nvec: Any, *arguments: Any, **options: Any) -> None:
+        counts = np.asarray(nvec).astype(np.int64)
+        # It was once given as a [lowest, highest] for each entry.
+        if counts.ndim == 2 and counts.shape[1] == 2 and (counts[:, 0] <= 0).any():
+            counts, options["start"] = counts[:, 1] - counts[:, 0] + 1, counts[:, 0]
+        super().__init__(counts, *arguments, **options)
+
+
 class Env(gymnasium.Env[Any, Any]):
     reward_range = (-np.inf, np.inf)
 

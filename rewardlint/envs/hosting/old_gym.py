@@ -78,7 +78,7 @@ _BASES = {
     for name in ("Env", "Wrapper", "ObservationWrapper", "RewardWrapper", "ActionWrapper")
 } | {"GoalEnv": old.Env}
 _REGISTRY = {"register": register, "make": make}
-_SPACES = {"Box": old.Box, "Discrete": old.Discrete}
+_SPACES = {"Box": old.Box, "Discrete": old.Discrete, "MultiDiscrete": old.MultiDiscrete}
 _LEVELS = {"DEBUG": 10, "INFO": 20, "WARN": 30, "ERROR": 40, "DISABLED": 50}
 # By module: what differs from Gymnasium's module of the same name.
 MEMBERS: dict[str, dict[str, Any]] = {

@@ -64,7 +64,7 @@ class Host:
             return old_gym.install()
         if not within(name, ONLY_SHOW) and self.find(name):
             return True
-        return stand_in_for("tkinter" if name == "_tkinter" else name)
+        return stand_in_for(name)
 
     def find(self, name: str) -> bool:
         """Put the folder that holds a module on the path, as `pip install -e` or an IDE would have."""

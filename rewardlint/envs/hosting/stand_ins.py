@@ -13,16 +13,20 @@ from types import FunctionType, ModuleType
 from typing import Any, ClassVar, NoReturn
 
 from rewardlint.envs.layers import acts_as_env
+from rewardlint.envs.tracebacks import is_users
 from rewardlint.evidence.errors import RewardlintError
 
 TRACKERS = (
     "aim", "clearml", "codecarbon", "comet_ml", "dagshub", "dvclive", "mlflow", "neptune", "swanlab",
     "tensorboardX", "tensorboard_logger", "torch.utils.tensorboard", "trackio", "visdom", "wandb", "weave",
 )  # fmt: skip
+# They would open a window.
+WINDOWS = ("tkinter", "PIL.ImageTk")
+REPLACED = TRACKERS + WINDOWS
 ONLY_SHOW = (
     "IPython", "colorama", "imageio", "matplotlib", "mediapy", "moviepy", "mpl_finance", "mpl_toolkits",
     "mplfinance", "prettytable", "pyglet", "pylab", "pyvirtualdisplay", "seaborn", "tabulate", "termcolor",
-    "gym.envs.classic_control.rendering",
+    "gym.envs.classic_control.rendering", "cv2.destroyAllWindows", "cv2.imshow", "cv2.waitKey",
 )  # fmt: skip
 # A script may build its learner from these. Only an environment that calls them needs them.
 LEARNERS = ("baselines", "keras", "ray", "rl", "stable_baselines", "tensorflow", "tflearn", "tensorlayer")
@@ -54,7 +58,7 @@ class StandIn:
     __array_ufunc__ = None
 
     def __init__(self, name: str) -> None:
-        self._name, self._harmless = name, bool(within(name, TRACKERS + ONLY_SHOW))
+        self._name, self._harmless = name, bool(within(name, REPLACED + ONLY_SHOW))
 
     def _refuse(self) -> NoReturn:
         package = within(self._name, FINDER.names) or self._name
@@ -81,6 +85,9 @@ class StandIn:
 
     def __mro_entries__(self, bases: Any) -> tuple[type, ...]:
         def member(instance: Any, name: str) -> Any:
+            # To our own questions, such as whether it has `action_masks`, the answer is no.
+            if not is_users(sys._getframe(1).f_code.co_filename):
+                raise AttributeError(name)
             return getattr(self, name)
 
         members = {"__init__": _ignore, "__getattr__": member, "__call__": self, "__init_subclass__": _ignore}
@@ -186,6 +193,8 @@ class _Finder:
         # In the order in which they were missed.
         self.absent: list[str] = []
         self.silenced: tuple[str, ...] = ()
+        # By module: what gives its stand-in the few parts that must work.
+        self.furnishings: dict[str, Callable[[Any], None]] = {"wandb": _keep_config}
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -198,8 +207,8 @@ class _Finder:
         return _Module(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
-        if module.__name__ == "wandb":
-            _keep_config(module)
+        if furnish := self.furnishings.get(module.__name__):
+            furnish(module)
 
 
 FINDER = _Finder()
@@ -213,20 +222,17 @@ def stand_in_for(name: str) -> bool:
     return True
 
 
-def _forget(is_meant: Callable[[str], Any]) -> dict[str, ModuleType]:
-    return {name: sys.modules.pop(name) for name in list(sys.modules) if is_meant(name)}
-
-
 @contextmanager
 def building() -> Iterator[None]:
-    """Within it, importing an experiment tracker gives a stand-in, installed or not."""
+    """Within it, importing an experiment tracker or tkinter gives a stand-in, installed or not."""
     if StandIn.building:
         yield
         return
     if FINDER not in sys.meta_path:
         sys.meta_path.insert(0, FINDER)
-    real = _forget(lambda name: name.startswith(TRACKERS) and within(name, TRACKERS))
-    StandIn.building, FINDER.silenced = True, TRACKERS
+    names = [name for name in sys.modules if name.startswith(REPLACED) and within(name, REPLACED)]
+    real = {name: sys.modules.pop(name) for name in names if not isinstance(sys.modules[name], _Module)}
+    StandIn.building, FINDER.silenced = True, REPLACED
     try:
         yield
     finally:

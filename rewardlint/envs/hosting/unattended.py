@@ -2,7 +2,6 @@
 
 import builtins
 import collections
-import collections.abc
 import functools
 import os
 import re
@@ -11,35 +10,30 @@ import time
 from types import CodeType
 from typing import Any
 
-import numpy as np
-
+from rewardlint.envs.hosting import canvas
 from rewardlint.envs.hosting.hooks import after_import
+from rewardlint.envs.hosting.old_names import restore_old_names
+from rewardlint.envs.hosting.stand_ins import FINDER
 
 VARIABLES = {
     "MPLBACKEND": "Agg", "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "HYDRA_FULL_ERROR": "1",
     # For a tracker that is first imported in `step`, or by a child process.
     "WANDB_MODE": "disabled", "COMET_MODE": "offline", "NEPTUNE_MODE": "debug", "CLEARML_OFFLINE_MODE": "1",
 }  # fmt: skip
-# Names that NumPy has removed, and what they stood for.
-NUMPY_ALIASES = {
-    "float": float, "int": int, "object": object, "str": str, "complex": complex, "bool8": np.bool_,
-    "float_": np.float64, "int0": np.intp, "Inf": np.inf, "Infinity": np.inf, "infty": np.inf,
-    "PINF": np.inf, "NINF": -np.inf, "NaN": np.nan, "NAN": np.nan, "product": np.prod, "alltrue": np.all,
-    "round_": np.round, "mat": np.asmatrix, "asscalar": np.ndarray.item,
-}  # fmt: skip
 # A prompt that comes back this often does not take Enter for an answer.
 MOST_PROMPTS = 1000
-_DRAWING = re.compile(r"render|draw|display|imshow|visuali[sz]e|animat|stepSimulation|^(flip|print)$", re.I)
+_DRAWING = re.compile(
+    r"render|draw|canvas|display|imshow|visuali[sz]e|animat|stepSimulation|^(flip|print)$", re.I
+)
 
 
 @functools.cache
 def prepare_process() -> None:
     os.environ.update(VARIABLES)
-    for name, value in NUMPY_ALIASES.items():
-        vars(np).setdefault(name, value)
-    for name in ("Callable", "Iterable", "Mapping", "MutableMapping", "Sequence"):
-        vars(collections).setdefault(name, getattr(collections.abc, name))
+    restore_old_names()
     builtins.input, time.sleep = _press_enter, functools.partial(_sleep_unless_drawing, time.sleep)
+    FINDER.furnishings["tkinter"] = canvas.furnish
+    after_import("turtle", canvas.furnish_turtle)
     after_import("pygame", _pygame)
     after_import("cv2", _opencv)
     after_import("matplotlib", _matplotlib)

@@ -5,6 +5,7 @@ import contextlib
 import json
 import linecache
 import re
+import sys
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -80,6 +81,7 @@ def gamma_in_scope(frames: Sequence[FrameType], env: Any) -> Found[float] | None
         [each for caller in frames for each in _discounts(caller.f_locals, "", own)],
         [each for caller in frames for each in _discounts(caller.f_globals, "", own)],
         [each for caller in frames for each in _keywords(caller)],
+        [each for module in _agents_modules(frames, own) for each in _discounts(module, "", own)],
     )
     for found in filter(None, searches):
         # What the agent holds is what it uses; the script's constant may be only a default.
@@ -87,6 +89,15 @@ def gamma_in_scope(frames: Sequence[FrameType], env: Any) -> Found[float] | None
         chosen = held or found
         return chosen[0] if len({each.value for each in chosen}) == 1 else None
     return None
+
+
+def _agents_modules(frames: Sequence[FrameType], own: set[int]) -> Iterator[Mapping[str, Any]]:
+    """The constants of the files that define the script's other objects."""
+    values = [value for caller in frames for value in (*caller.f_locals.values(), *caller.f_globals.values())]
+    for name in sorted({type(value).__module__ for value in values if id(value) not in own}):
+        yield {
+            key: value for key, value in _members(sys.modules.get(name)).items() if isinstance(value, Real)
+        }
 
 
 def _discounts(values: Mapping[Any, Any], prefix: str, own: set[int]) -> Iterator[Found[float]]:
@@ -124,42 +135,35 @@ def _keywords(frame: FrameType) -> Iterator[Found[float]]:
                     yield from filter(None, [as_gamma(each.value.value, f"from line {each.lineno}")])
 
 
-def loop_limit(frame: FrameType) -> Found[int] | None:
-    """The N of `env.reset()` followed by `for t in range(N): env.step(...)`."""
-    caller = frame.f_back
-    if (
-        caller is None
-        or not is_users(caller.f_code.co_filename)
-        or hasattr(frame.f_locals.get("self"), "num_envs")
-    ):
-        return None
-    tree = _tree(caller)
+def loop_limit(frame: FrameType, line: int) -> Found[int] | None:
+    """The N of `env.reset()` followed by `for t in range(N): env.step(...)`, if that loop holds the line."""
     around = [
         node
-        for node in ast.walk(tree)
+        for node in ast.walk(_tree(frame))
         if isinstance(node, ast.For | ast.While | ast.FunctionDef)
-        and node.lineno <= caller.f_lineno <= (node.end_lineno or 0)
+        and node.lineno <= line <= (node.end_lineno or 0)
     ]
     # A single pass at the top level is a demonstration, and says nothing of how long episodes are.
-    if (
-        len(around) < 2
-        or not isinstance(loop := around[-1], ast.For)
-        or _resets(loop)
-        or not _resets(around[-2])
-    ):
+    if len(around) < 2 or not isinstance(loop := around[-1], ast.For) or not _is_episode(loop, around[-2]):
         return None
     counted = loop.iter
     if not (isinstance(counted, ast.Call) and ast.unparse(counted.func) in ("range", "trange")):
         return None
     if not all(isinstance(node, _ARITHMETIC) for bound in counted.args for node in ast.walk(bound)):
         return None
-    bounds = [eval(ast.unparse(bound), caller.f_globals, dict(caller.f_locals)) for bound in counted.args]
-    ends_itself = any(isinstance(node, ast.Break | ast.Return) for node in ast.walk(loop))
-    is_episode = isinstance(around[-2], ast.For | ast.While) or ends_itself
-    if not (is_episode and all(isinstance(bound, Integral) for bound in bounds)):
+    bounds = [eval(ast.unparse(bound), frame.f_globals, dict(frame.f_locals)) for bound in counted.args]
+    if not all(isinstance(bound, Integral) for bound in bounds):
         return None
     return Found(len(range(*bounds)), f"from the loop at line {loop.lineno}")
 
 
-def _resets(node: ast.AST) -> bool:
-    return any(isinstance(each, ast.Attribute) and each.attr == "reset" for each in ast.walk(node))
+def _is_episode(loop: ast.For, outer: ast.For | ast.While | ast.FunctionDef) -> bool:
+    """Not a rollout that goes on across resets, nor a loop that repeats one action."""
+    before = [node for node in outer.body if node.lineno < loop.lineno and not isinstance(node, ast.If)]
+    stops = any(isinstance(node, ast.Break | ast.Return) for node in ast.walk(loop))
+    begins_afresh = any(_calls(node, "reset") for node in before) and not _calls(loop, "reset")
+    return begins_afresh and _calls(loop, "step") and (stops or not isinstance(outer, ast.FunctionDef))
+
+
+def _calls(node: ast.AST, method: str) -> bool:
+    return any(isinstance(each, ast.Attribute) and each.attr == method for each in ast.walk(node))

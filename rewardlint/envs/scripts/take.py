@@ -9,11 +9,11 @@ from rewardlint.envs.hosting.remedies import Host
 from rewardlint.envs.layers import layers
 from rewardlint.envs.loading import package_of, search
 from rewardlint.envs.origin import Origin
-from rewardlint.envs.scripts.learner import Found, gamma_in_scope
+from rewardlint.envs.scripts.learner import gamma_in_scope, loop_limit
 from rewardlint.envs.scripts.run import Script
 from rewardlint.envs.scripts.unwrap import single
 from rewardlint.envs.scripts.watch import Handover
-from rewardlint.envs.tracebacks import describe, is_users, one_line, origin
+from rewardlint.envs.tracebacks import describe, is_users, one_line
 from rewardlint.evidence.errors import RewardlintError
 
 
@@ -49,7 +49,7 @@ class ScriptSource:
         if isinstance(failure, SystemExit) and self.has_arguments:
             raise self._failed(failure)
         if not handover and (built := self.script.built(failure)) is not None:
-            handover = Handover(built, f"made, {self._ending(failure)}", self._gamma_at(failure, built))
+            handover = self._unused(built, failure)
         if wants_class or not handover:
             self._class = self._only_class(failure, wants_class)
             return self._class
@@ -58,17 +58,19 @@ class ScriptSource:
             self.script.keep_classes()
         return self._described(handover)
 
-    def _gamma_at(self, failure: BaseException | None, env: Any) -> Found[float] | None:
-        frames = [frame for frame, _ in traceback.walk_tb(failure.__traceback__)] if failure else []
-        return gamma_in_scope([each for each in frames[::-1] if is_users(each.f_code.co_filename)], env)
-
-    def _ending(self, failure: BaseException | None) -> str:
+    def _unused(self, env: Any, failure: BaseException | None) -> Handover:
+        """An environment that the script made, and stopped short of using."""
         if failure is None:
-            return "though the script never stepped it"
-        where = origin(failure)
-        line = f" at {Path(where.file).name}:{where.line}" if where else ""
+            return Handover(env, "made, though the script never stepped it")
+        steps = [
+            step for step in traceback.walk_tb(failure.__traceback__) if is_users(step[0].f_code.co_filename)
+        ]
+        frames = [frame for frame, _ in reversed(steps)]
+        where = f"{Path(frames[0].f_code.co_filename).name}:{steps[-1][1]}"
         cause = one_line(failure).splitlines()[0][:200].rstrip(".")
-        return f"before the script failed{line} ({cause}). Whatever it adds later is missing"
+        event = f"made, before the script failed at {where} ({cause}). Whatever it adds later is missing"
+        limits = (loop_limit(frame, line) for frame, line in reversed(steps))
+        return Handover(env, event, gamma_in_scope(frames, env), next(filter(None, limits), None))
 
     def _only_class(self, failure: BaseException | None, wants_class: bool) -> str:
         names = self.script.env_classes()

@@ -102,9 +102,16 @@ class Watch:
             self._stop()
         if not self._patient:
             action = frame.f_locals.get((*frame.f_code.co_varnames, "")[1])
-            gamma = learner.gamma_in_scope(list(learner.user_frames(frame.f_back)), env)
+            callers = list(learner.user_frames(frame.f_back))
+            gamma = learner.gamma_in_scope(callers, env)
+            # A vector environment resets itself, so its loops are rollouts.
+            limit = (
+                learner.loop_limit(callers[0], callers[0].f_lineno)
+                if callers and not hasattr(env, "num_envs")
+                else None
+            )
             event = f"first stepped at {learner.place(frame)}"
-            self._stop(Handover(env, event, gamma, learner.loop_limit(frame), action))
+            self._stop(Handover(env, event, gamma, limit, action))
 
     def _on_constructor(self, frame: FrameType) -> None:
         made = _receiver(frame)
