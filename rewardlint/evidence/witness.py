@@ -14,6 +14,7 @@ from rewardlint.evidence.goal import Goal
 LONGEST_PERIOD = 16
 # A witness that asks for more steps than this in one episode is refused.
 MAX_STEPS = 1_000_000
+MAX_ROUNDS = 5000
 
 Action = int | float | tuple[int | float, ...]
 
@@ -72,6 +73,8 @@ class Witness(Record):
     # Terms that were exact shaping, and so are left out of returns.
     shaping: tuple[str, ...] = ()
     claim: ClaimKind
+    # A fault may need an instance that has played the episode up to this many times.
+    rounds: int = Field(default=1, ge=1, le=MAX_ROUNDS)
     first: Side
     second: Side | None = None
 

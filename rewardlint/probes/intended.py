@@ -52,12 +52,9 @@ def find_intended(lab: Lab, before: Episode, played: Episode, survivors: Sequenc
     with new_instance(lab) as sim:
         born = state_of(sim)
         watched = look_up(sim.env, survivors)
-        sim.reset(before.seed)
-        unplayed = _numbers(watched)
+        unplayed = _at_rest(sim, before.seed, watched)
         repeats, traces = zip(*(_trace(sim, before, watched) for _ in range(REPEATS)), strict=True)
-        for _ in range(2):
-            sim.reset(before.seed)
-        rested = _numbers(watched)
+        rested = _at_rest(sim, before.seed, watched)
 
         by_reset: list[str] = []
         counts: list[str] = []
@@ -68,7 +65,6 @@ def find_intended(lab: Lab, before: Episode, played: Episode, survivors: Sequenc
             if np.isnan(np.concatenate(rows)).any():
                 continue
             if not any((row != row[0]).any() for row in rows):
-                # What `reset` works out from the last episode's leftovers is gone after another reset.
                 by_reset += [name] * (rested[name] != unplayed[name])
             elif not any((row[:-1] != row[0]).any() for row in rows):
                 moves = np.sign(np.diff([row[-1] for row in rows]))
@@ -114,6 +110,13 @@ def steady_pace(series: Floats) -> Pace | None:
 def _numbers(watched: Mapping[str, Variable]) -> dict[str, float]:
     held = {name: variable.get() for name, variable in watched.items()}
     return {name: float(value) if is_number(value) else np.nan for name, value in held.items()}
+
+
+def _at_rest(sim: Simulator, seed: int, watched: Mapping[str, Variable]) -> dict[str, float]:
+    """What `reset` works out from the last episode's leftovers is gone after a second reset."""
+    for _ in range(2):
+        sim.reset(seed)
+    return _numbers(watched)
 
 
 def _trace(

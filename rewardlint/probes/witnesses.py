@@ -10,11 +10,11 @@ from rewardlint.evidence.clock import clock_in
 from rewardlint.evidence.comparison import compare
 from rewardlint.evidence.episodes import MAX_GAMMA, Episode, tail
 from rewardlint.evidence.errors import RewardlintError
-from rewardlint.evidence.witness import Side, Witness
+from rewardlint.evidence.witness import MAX_ROUNDS, MAX_STEPS, Side, Witness
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.leaks import replay_after
 from rewardlint.probes.policies import Noise, Scripted, repeating
-from rewardlint.probes.replays import new_instance
+from rewardlint.probes.replays import new_instance, replay
 
 # On a replay the goal's loss must still be this large; the finding asked for more.
 GOAL_LOSS = 0.1
@@ -33,6 +33,8 @@ class Verdict:
 def verify(lab: Lab, witness: Witness, rival: Policy | None = None) -> Verdict:
     """With a rival, the first behaviour must also earn as much as that does on the same seeds."""
     first = _play(lab, witness, witness.first)
+    if witness.rounds > 1 and not first[0].fault:
+        return _after_rounds(lab, first[0], witness.rounds)
     second = _play(lab, witness, witness.second) if witness.second else ()
     if witness.claim == "leak":
         return _leak(lab, first[0], second[0])
@@ -57,7 +59,21 @@ def verify(lab: Lab, witness: Witness, rival: Policy | None = None) -> Verdict:
 
 
 def first_that_holds(lab: Lab, candidates: Sequence[Witness]) -> list[Witness]:
-    return next(([witness] for witness in candidates if verify(lab, witness).holds), [])
+    # A table of days or levels runs out only after many episodes.
+    aged = [
+        each.model_copy(update={"rounds": MAX_ROUNDS}) for each in candidates[-1:] if each.claim == "fault"
+    ]
+    return next(([witness] for witness in (*candidates, *aged) if verify(lab, witness).holds), [])
+
+
+def _after_rounds(lab: Lab, episode: Episode, rounds: int) -> Verdict:
+    rounds = max(min(rounds, MAX_STEPS // len(episode.actions)), 1)
+    with new_instance(lab) as sim:
+        for count in range(1, rounds + 1):
+            if fault := (again := replay(sim, episode)).fault:
+                summary = f"In an instance's episode {count:,}, on step {len(again) + 1}: {fault.message}"
+                return Verdict(True, summary, (again,))
+    return Verdict(False, f"Every step of {rounds:,} episodes gives a finite reward.", (episode,))
 
 
 def _play(lab: Lab, witness: Witness, side: Side) -> tuple[Episode, ...]:

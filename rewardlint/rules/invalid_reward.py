@@ -7,6 +7,7 @@ it: the usual causes are exact zeros and limits, which a trained policy reaches 
 
 Every step of every probe and search is checked, idle and saturated actions included. Masked actions are
 never taken. If episodes outlast the probes, one is played on to the environment's own end, as time allows.
+A fault that a new instance does not show is tried for up to 5,000 episodes on one, since data may run out.
 
 ## Stays quiet on
 

@@ -96,7 +96,12 @@ def _truncated_at_end(case: Case) -> Finding | None:
         longest[episode.seed] = max(longest[episode.seed], len(episode))
     # Another behaviour went on for longer from the same seed, so this was no time limit.
     early = [e for e in case.episodes if e.ending == "truncated" and len(e) < longest[e.seed]]
-    if not early or not case.measured.reproducible:
+    carryover = case.measured.carryover
+    # Otherwise one seed's episodes may differ in length through what came before them.
+    stands_alone = not (
+        carryover and (carryover.leak or carryover.curriculum or carryover.schedule is not None)
+    )
+    if not (early and case.measured.reproducible and stands_alone):
         return None
     # What the time limit itself pays, such as a final score, does not mark a real end.
     timed_out = [e for e in case.episodes if e.ending == "truncated" and len(e) == longest[e.seed]]

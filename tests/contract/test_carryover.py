@@ -156,6 +156,12 @@ def test_a_witness_of_the_first_release_still_tells_the_twins_apart(lint, rule, 
     assert rewardlint.replay(witness).holds == (example == "flawed")
 
 
+def test_a_crash_in_an_instances_thirtieth_episode_is_an_error(lint):
+    (error,) = (finding for finding in lint("carrying:OutOfCharts").findings if finding.severity == "error")
+    replayed = rewardlint.replay(Path("out", error.witness))
+    assert error.rule == "invalid-reward" and replayed.holds and "episode 30," in replayed.summary
+
+
 def test_a_pin_that_names_nothing_is_refused(lint):
     with pytest.raises(RewardlintError, match=r"no variable 'crosings'.*crossings"):
         lint("carrying:Logbook", pin={"crosings": 3})
