@@ -1,6 +1,6 @@
 """Find what outlives an episode: a leak, running statistics, or a curriculum."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -42,6 +42,8 @@ def find_carryover(
     """
     if not (reproducible or lab.shelf.shares or _repeats_when_new(lab, trials[-1].behaviour.episodes[0])):
         return None
+    # One episode that reaches the goal and others that last leave the most different things behind.
+    trials = [_led_by(trials[0], lambda episode: episode.succeeded), *(_led_by(t, len) for t in trials[1:])]
     screens = [_screen(lab, trials, GLANCE_STEPS)]
     found = Carryover(generators=screens[0].generators)
     if not (screens[0].survivors or screens[0].changed):
@@ -121,7 +123,7 @@ def _screen(lab: Lab, trials: Sequence[Trial], repeated_steps: int) -> _Screen:
             assign(variables(sim.env) if learnt else {}, born, learnt)
             return sim.play(Watched(policy, at_start(lambda: starts.append(state_of(sim)))), seed, cap)
 
-        episodes = [play(trial.policy, _telling_seed(trial), lab.bench.cap) for trial in trials]
+        episodes = [play(trial.policy, trial.behaviour.episodes[0].seed, lab.bench.cap) for trial in trials]
         again = [_opening(each, repeated_steps) for each in (episodes[0], episodes[0], *episodes[:0:-1])]
         repeated = [play(Scripted(each.actions), each.seed, len(each.actions)) for each in again]
         found = variables(sim.env)
@@ -143,9 +145,9 @@ def _opening(episode: Episode, steps: int) -> Episode:
     return replace(episode, actions=episode.actions[:steps], rewards=episode.rewards[:steps], ending="cut")
 
 
-def _telling_seed(trial: Trial) -> int:
-    """One on which it reaches the goal, if there is any."""
-    return max(trial.behaviour.episodes, key=lambda episode: episode.succeeded).seed
+def _led_by(trial: Trial, merit: Callable[[Episode], int]) -> Trial:
+    episodes = tuple(sorted(trial.behaviour.episodes, key=merit, reverse=True))
+    return replace(trial, behaviour=replace(trial.behaviour, episodes=episodes))
 
 
 def _unseeded_generators(sim: Simulator, episode: Episode) -> tuple[str, ...]:

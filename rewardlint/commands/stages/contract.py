@@ -51,7 +51,8 @@ def _varied(audit: Audit, case: Case) -> list[Trial]:
     winner = max([case.best, *case.standings.values()], key=lambda standing: standing.successes.any())
     chosen = [winner, case.best, *case.aiming("random")[:1]]
     # A clock that is left running shows only after an episode that uses it up.
-    chosen += [s for s in (*chosen, *case.standings.values()) if s.episodes[0].has_tail][:1]
+    lasting = (s for s in (*chosen[1:], *case.standings.values()) if any(e.has_tail for e in s.episodes))
+    chosen.append(next(lasting, winner))
     return [audit.trials[name] for name in dict.fromkeys(standing.name for standing in chosen)]
 
 
