@@ -92,6 +92,8 @@ class Builder:
         try:
             inspect.signature(maker).bind(**kwargs)
         except TypeError as error:
+            if not kwargs and (env := _with_empty_config(maker)) is not None:
+                return Taken(env, Origin((f"{name} was given an empty config. Give another with --kwargs.",)))
             raise RewardlintError(advice.needs_arguments(maker, name, error, self.host.near)) from None
         except ValueError:  # Classes from C extensions have no signature.
             pass
@@ -129,6 +131,19 @@ def build(recipe: "Recipe", name: str, extra: Mapping[str, Any]) -> Env:
     # Some packages turn warnings into errors for the whole process.
     warnings.simplefilter("ignore")
     np.seterr(all="ignore")
+    return env
+
+
+def _with_empty_config(maker: Any) -> Any:
+    """RLlib passes each environment a dict, whose entries mostly have defaults. None if that does not do."""
+    parameters = inspect.signature(maker).parameters.values()
+    if [each.name for each in parameters if each.default is each.empty] not in (["env_config"], ["config"]):
+        return None
+    try:
+        env = maker({})
+        env.reset()
+    except Exception:
+        return None
     return env
 
 

@@ -98,7 +98,7 @@ def _settings(holder: Any, seen: set[int], depth: int) -> dict[Any, Any]:
 def _apply(settings: dict[Any, Any], holder: Any) -> None:
     entries = _entries(holder)
     for key, value in settings.items():
-        old = entries.get(key)
+        old: Any = entries.get(key)
         if isinstance(value, _Part):
             if old is not None:
                 _apply(value.settings, old)

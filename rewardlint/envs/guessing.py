@@ -70,6 +70,8 @@ def _is_number(value: Any) -> bool:
 
 
 def _continuous(env: Any, facts: dict[str, Any], shape: tuple[int, ...]) -> GuessedActions:
+    low: Any
+    high: Any
     source, low, high = "its use in `step`", -np.inf, np.inf
     if clipped := _clipped(env):
         source, (low, high) = "the clip in `step`", clipped

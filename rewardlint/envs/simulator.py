@@ -13,6 +13,7 @@ import numpy as np
 
 from rewardlint.envs import tracebacks
 from rewardlint.envs.actions import actions_of
+from rewardlint.envs.hosting import stand_ins
 from rewardlint.envs.observations import Undeclared, flattener, flattener_like
 from rewardlint.envs.randomness import Randomness
 from rewardlint.envs.signals import episode_metric, mask_reader, metric_reader, numbers, success_test
@@ -272,6 +273,9 @@ def crash(error: BaseException) -> Exception:
         return error
     if "(expected 5, got" in str(error) or ("unpack" in str(error) and not tracebacks.user_frames(error)):
         return Nonconforming(f"`step` must return (obs, reward, terminated, truncated, info), but: {error}.")
+    if stand_ins.explains(error):
+        absent = ", ".join(stand_ins.FINDER.absent)
+        return RewardlintError(f"`step` fails without {absent}, not installed:\n{tracebacks.describe(error)}")
     if isinstance(error, MemoryError):
         return RewardlintError(f"The environment ran out of memory:\n{tracebacks.describe(error)}")
     fault = Fault("crash", tracebacks.describe(error), tracebacks.origin(error))

@@ -17,7 +17,7 @@ _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 def is_users(file: str) -> bool:
     """Whether a file is neither ours nor an installed library's."""
     return not file.startswith((_OURS + os.sep, "<", *_LIBRARIES)) and not re.search(
-        r"site-packages|\.pyx$", file
+        r"(site|dist)-packages|\.pyx$", file
     )
 
 

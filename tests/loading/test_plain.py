@@ -130,20 +130,28 @@ def test_structured_actions_come_in_their_declared_types(write, look):
         assert set(look(f"arm:{name}")["episodes"][0].rewards) == {1, 2, 3}
 
 
-def test_nothing_is_computed_from_an_absent_package(write, look):
+@pytest.mark.parametrize(
+    ("imports", "use", "message"),
+    [
+        ("import absent_physics", "absent_physics.advance(self)", "pip install absent-physics"),
+        ("from absent_physics import *", "advance(self)", "fails without absent_physics"),
+        ("import pyglet", "self.at += bool(pyglet.math.Vec2(1, 0).x)", "pip install pyglet"),
+    ],
+)
+def test_nothing_is_computed_from_an_absent_package(write, look, imports, use, message):
     write(
         "bounce.py",
-        """
-        import absent_physics
+        f"""
+        {imports}
         from corridor import Corridor
 
         class Bounce(Corridor):
             def step(self, action):
-                absent_physics.advance(self)
+                {use}
                 return super().step(action)
         """,
     )
-    with pytest.raises(rewardlint.RewardlintError, match="pip install absent-physics"):
+    with pytest.raises(rewardlint.RewardlintError, match=message):
         look("bounce:Bounce")
 
 

@@ -179,6 +179,29 @@ def test_a_script_in_the_style_of_cleanrl(write, look):
     assert "Left out: TransformReward, NormalizeReward" in seen["said"]
 
 
+@pytest.mark.parametrize("worker", ["threading.Thread", "multiprocessing.Process"])
+def test_workers_of_the_script_do_not_train(write, look, worker):
+    write(
+        "a3c.py",
+        f"""
+        import multiprocessing, threading
+        from corridor import Corridor
+        GAMMA = 0.9
+
+        def work(env):
+            env.reset()
+            while True:
+                env.step(0)
+
+        workers = [{worker}(target=work, args=(Corridor(4),)) for _ in range(2)]
+        [each.start() for each in workers]
+        [each.join() for each in workers]
+        """,
+    )
+    seen = look("a3c.py")
+    assert (seen["values"]["length"], seen["origin"].gamma) == (4, 0.9)
+
+
 def test_an_installed_tracker_is_never_imported(write, look):
     write("mlflow.py", "raise RuntimeError('a run was started')")
     write(

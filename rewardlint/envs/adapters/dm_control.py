@@ -3,6 +3,7 @@
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from rewardlint.envs.layers import Env, acts_as_env
 from rewardlint.evidence.errors import RewardlintError
@@ -34,8 +35,13 @@ class DmControl(gym.Env[Any, Any]):
         self.action_space = dm_env.dm_spec2gym_space(wrapped.action_spec())
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        # The task's own RandomState is found and seeded like any helper's.
         super().reset(seed=seed)
+        # The suite keeps its generator in the task, and composer in the environment.
+        for holder, name in ((getattr(self.wrapped, "task", None), "random"), (self.wrapped, "random_state")):
+            if seed is not None and isinstance(
+                generator := getattr(holder, name, None), np.random.RandomState
+            ):
+                generator.seed(seed % 2**32)
         return self._converted(self.wrapped.reset())[0], {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:

@@ -45,16 +45,16 @@ class Box(spaces.Box, metaclass=_SameKind):
             super().__init__(np.minimum(low, high), np.maximum(low, high), dtype=np.float64, seed=seed)
 
 
-class Discrete(spaces.Discrete, metaclass=_SameKind):  # type: ignore[type-arg]
+class Discrete(spaces.Discrete, metaclass=_SameKind):
     def __init__(self, n: Any, seed: Any = None, start: int = 0) -> None:
         super().__init__(min(int(n), np.iinfo(np.int64).max), seed, start)
-        self.n = int(self.n)
+        self.n = int(self.n)  # type: ignore[assignment]
 
     def sample(self, *arguments: Any, **options: Any) -> Any:
         return int(super().sample(*arguments, **options))
 
 
-class MultiDiscrete(spaces.MultiDiscrete, metaclass=_SameKind):  # type: ignore[type-arg]
+class MultiDiscrete(spaces.MultiDiscrete, metaclass=_SameKind):
     def __init__(self, nvec: Any, *arguments: Any, **options: Any) -> None:
         counts = np.asarray(nvec).astype(np.int64)
         # It was once given as a [lowest, highest] for each entry.

@@ -44,7 +44,7 @@ def make_id(id: str, max_episode_steps: int | None = None, **kwargs: Any) -> Any
     )
     if spec is None or is_new or getattr(spec, "additional_wrappers", None):
         return gymnasium.make(id, max_episode_steps=max_episode_steps, disable_env_checker=True, **kwargs)
-    env = creator(**(getattr(spec, "kwargs", None) or getattr(spec, "_kwargs", None) or {}) | kwargs)  # type: ignore[misc]
+    env: Any = creator(**(getattr(spec, "kwargs", None) or getattr(spec, "_kwargs", None) or {}) | kwargs)  # type: ignore[misc]
     getattr(env, "unwrapped", env).spec = spec
     limit = max_episode_steps or spec.max_episode_steps
     is_new = isinstance(env, gymnasium.Env) and not isinstance(env, old.Env)

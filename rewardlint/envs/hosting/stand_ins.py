@@ -5,6 +5,7 @@ the environment is built, but nothing is ever computed from it: that stops the r
 """
 
 import dis
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -28,6 +29,8 @@ ONLY_SHOW = (
     "mplfinance", "prettytable", "pyglet", "pylab", "pyvirtualdisplay", "seaborn", "tabulate", "termcolor",
     "gym.envs.classic_control.rendering", "cv2.destroyAllWindows", "cv2.imshow", "cv2.waitKey",
 )  # fmt: skip
+# The parts of those that an environment may depend on: geometry, and reading pictures.
+_COMPUTES = re.compile(r"imread|\.(path|math|transforms|tri)\b|contains|intersects|buffer|tostring|get_data")
 # A script may build its learner from these. Only an environment that calls them needs them.
 LEARNERS = ("baselines", "keras", "ray", "rl", "stable_baselines", "tensorflow", "tflearn", "tensorlayer")
 # Where the name to install is not the name to import.
@@ -58,7 +61,10 @@ class StandIn:
     __array_ufunc__ = None
 
     def __init__(self, name: str) -> None:
-        self._name, self._harmless = name, bool(within(name, REPLACED + ONLY_SHOW))
+        self._name = name
+        self._harmless = bool(
+            within(name, REPLACED) or (within(name, ONLY_SHOW) and not _COMPUTES.search(name))
+        )
 
     def _refuse(self) -> NoReturn:
         package = within(self._name, FINDER.names) or self._name
@@ -212,6 +218,11 @@ class _Finder:
 
 
 FINDER = _Finder()
+
+
+def explains(error: BaseException) -> bool:
+    """Whether a stand-in may be the cause, as with a name that `from package import *` would have given."""
+    return bool(FINDER.absent) and (type(error) is NameError or StandIn.__name__ in str(error))
 
 
 def stand_in_for(name: str) -> bool:

@@ -37,7 +37,7 @@ def prepare_process() -> None:
     after_import("pygame", _pygame)
     after_import("cv2", _opencv)
     after_import("matplotlib", _matplotlib)
-    after_import("matplotlib.pyplot", lambda module: vars(module).update(show=_nothing, pause=_nothing))
+    after_import("matplotlib.pyplot", _pyplot)
     after_import("pybullet", _pybullet)
     after_import("optuna", _optuna)
 
@@ -103,6 +103,10 @@ def _opencv(cv2: Any) -> None:
 def _matplotlib(matplotlib: Any) -> None:
     matplotlib.use("Agg")
     matplotlib.use = _nothing
+
+
+def _pyplot(pyplot: Any) -> None:
+    pyplot.show = pyplot.pause = _nothing
 
 
 def _pybullet(pybullet: Any) -> None:

@@ -61,7 +61,7 @@ class ScriptSource:
     def _unused(self, env: Any, failure: BaseException | None) -> Handover:
         """An environment that the script made, and stopped short of using."""
         if failure is None:
-            return Handover(env, "made, though the script never stepped it")
+            return Handover(env, "made", gamma_in_scope(self.script.watch.frames, env))
         steps = [
             step for step in traceback.walk_tb(failure.__traceback__) if is_users(step[0].f_code.co_filename)
         ]
@@ -120,5 +120,7 @@ class ScriptSource:
             remarks.append(f"Left out: {', '.join(found.left_out)}.")
         gamma = handover.gamma
         stacked = any("Stack" in name for name in found.left_out)
-        told = Origin((" ".join(remarks),), gamma and gamma.value, gamma.source if gamma else "none", stacked)
-        return Taken(found.env, told, loop and loop.value, handover.action)
+        told = Origin(
+            (" ".join(remarks),), gamma.value if gamma else None, gamma.source if gamma else "none", stacked
+        )
+        return Taken(found.env, told, loop.value if loop else None, handover.action)

@@ -42,6 +42,11 @@ class Watch:
         # Environments and wrappers in the order in which their constructors began.
         self.built: list[Any] = []
         self.steps = 0
+        # The script's frames, innermost first, if it was stopped as it began to train.
+        self.frames: list[FrameType] = []
+        # Threads that an environment starts for itself are left alone.
+        self._unwinding = {threading.get_ident()}
+        self._is_over = False
         self._patient, self._armed = patient, armed
         self._handlers: dict[str, Callable[[FrameType], None]] = {
             "step": self._on_step,
@@ -50,7 +55,9 @@ class Watch:
             "load": self._on_learner,
             "set_env": self._on_learner,
             "absent_call": self._on_absent_call,
-            "backward": self._on_gradient,
+            "backward": self._on_training,
+            "init": self._on_training,
+            "start": self._on_training,
         }
 
     def __enter__(self) -> Self:
@@ -60,19 +67,24 @@ class Watch:
         return self
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> bool:
+        self._is_over = True
         sys.setprofile(self._before[2])
         sys.settrace(self._before[0])
-        threading.settrace(self._before[1])  # type: ignore[arg-type]
+        threading.settrace(self._before[1])
         return self.stopped
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> None:
         if self.stopped:
-            self._refuse(frame)
-        elif (handler := self._handlers.get(frame.f_code.co_name)) and self._armed():
+            if threading.get_ident() in self._unwinding:
+                self._refuse(frame)
+            elif frame.f_code.co_name == "step" and is_env(_receiver(frame)):
+                self._stop()
+        elif (handler := self._handlers.get(frame.f_code.co_name)) and not self._is_over and self._armed():
             handler(frame)
 
     def _stop(self, handover: Handover | None = None) -> NoReturn:
         self.handover, self.stopped = self.handover or handover, True
+        self._unwinding.add(threading.get_ident())
         # Python drops a trace function that raises. A bare `except` is not to let the script go on.
         sys.setprofile(self._watch_again)
         raise Stopped
@@ -146,15 +158,23 @@ class Watch:
         ) and "Vec" not in name
         if env is not None and is_learner and not _is_setting_up(frame):
             gamma = learner.as_gamma(options.get("gamma"), f"{name}'s")
+            if name in ("fit", "learn"):  # Its agent was given the discount earlier.
+                gamma = gamma or learner.gamma_in_scope(list(learner.user_frames(frame)), env)
             self._stop(Handover(env, f"handed to {name} at {learner.place(frame)}", gamma))
 
-    def _on_gradient(self, frame: FrameType) -> None:
-        if frame.f_code.co_qualname == "Tensor.backward" and not _is_setting_up(frame):
+    def _on_training(self, frame: FrameType) -> None:
+        """A gradient, or processes that would step environments out of sight."""
+        name = f"{frame.f_globals.get('__name__', '').partition('.')[0]}:{frame.f_code.co_qualname}"
+        is_training = name in ("torch:Tensor.backward", "ray:init")
+        if (
+            is_training or (self.built and name == "multiprocessing:BaseProcess.start")
+        ) and not _is_setting_up(frame):
+            self.frames = list(learner.user_frames(frame))
             self._stop()
 
 
 def is_env(thing: Any) -> bool:
-    return not isinstance(thing, type) and acts_as_env(thing) and takes_one_action(type(thing))
+    return not isinstance(thing, type) and acts_as_env(thing) and takes_one_action(thing.__class__)
 
 
 @cache
