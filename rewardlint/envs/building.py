@@ -28,6 +28,7 @@ from rewardlint.envs.loading import (
     starting_folder,
 )
 from rewardlint.envs.origin import Origin, note_origin, origin_of
+from rewardlint.envs.scripts.legal import LegalActions
 from rewardlint.envs.scripts.run import command_line
 from rewardlint.envs.scripts.take import ScriptSource, Taken
 from rewardlint.envs.structured import with_flat_actions
@@ -159,6 +160,8 @@ def _conforming(taken: Taken, name: str, insist: bool) -> Env:
         raise RewardlintError(f"Creating {name} failed:\n{describe(error)}") from None
     if not isinstance(env, gym.Env):
         raise RewardlintError(advice.not_an_env(env, name))
+    if taken.lister and isinstance(env.action_space, gym.spaces.Discrete):
+        return LegalActions(env, taken.lister)
     return with_flat_actions(env)
 
 

@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from functools import cache
+from numbers import Integral
 from typing import Any
 
 from gymnasium import Space, spaces
@@ -15,11 +16,13 @@ _DONE = re.compile(r"done|termina|over\b|finish|^True$|^False$", re.I)
 
 
 def converted(space: Any) -> Space[Any] | None:
-    """A space of Gymnasium or of the old `gym` as Gymnasium's. None for anything else."""
+    """A space of the old `gym`, or a lookalike, as Gymnasium's. None for anything else."""
     if isinstance(space, Space):
         return space
     kinds = {kind.__name__ for kind in type(space).__mro__}
-    if "Discrete" in kinds:
+    if "Discrete" in kinds or (
+        "MultiBinary" not in kinds and isinstance(getattr(space, "n", None), Integral)
+    ):
         return spaces.Discrete(int(space.n), start=int(getattr(space, "start", 0)))
     if "Box" in kinds and hasattr(space, "low"):
         return spaces.Box(space.low, space.high, dtype=space.low.dtype)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import rewardlint
+from rewardlint.envs.target import Recipe
 
 OLD = """
     import gym
@@ -78,30 +79,30 @@ def test_an_old_wrapper_around_one_of_gymnasiums_own(write, look):
     assert (set(episode.rewards), episode.ending) == ({0.5}, "terminated")
 
 
-@pytest.mark.parametrize(
-    ("attributes", "pay", "paid"),
-    [
-        ("n_actions = 3", "reward = action", {0, 1, 2}),
-        ("action_space = ['u', 'd']", "reward = 7 if action == 0 else 8", {7, 8}),
-        ("actions = ['u', 'd']", "reward = 7 if action == 'u' else 8", {7, 8}),
-        ("actions = [-1, 0, 1]", "reward = action", {-1, 0, 1}),
-        ("moves = {'a': 4, 'b': 5}", "reward = self.moves[action]", {4, 5}),
-        ("pass", "reward = 0\nif action == 1: reward = 1\nelif action == 2: reward = 2", {0, 1, 2}),
-        ("pass", "if action == 0: reward = 5\nelif action == 1: reward = 6\nelse: reward = 7", {5, 6, 7}),
-        ("steps = [4, 5]; actions = steps", "reward = self.actions[action]", {4, 5}),
-        ("n_actions = 2; action_dim = 4; action_bound = [-1, 1]", "reward = action + 1", {1, 2}),
-        ("action_dim = 2; action_bound = [1, 3]", "reward = len(action) * (1 <= min(action) <= 3)", {2}),
-    ],
-)
-def test_actions_are_read_from_the_class(write, look, attributes, pay, paid):
-    body = "".join(
-        f"        {line}\n" for line in (*pay.splitlines(), "return reward, ('here', [1, 2]), False")
-    )
-    write("bare.py", f"class Bare:\n    {attributes}\n    def reset(self): return ('here', [0, 0])\n"
-          f"    def step(self, action):\n{body}")  # fmt: skip
-    seen = look("bare.py")
-    assert set(seen["episodes"][0].rewards) == paid
-    assert "declares no action space" in seen["said"]
+UNDECLARED = [
+    ("n_actions = 3", "reward = action", {0, 1, 2}),
+    ("action_space = ['u', 'd']", "reward = 7 if action == 0 else 8", {7, 8}),
+    ("actions = ['u', 'd']", "reward = 7 if action == 'u' else 8", {7, 8}),
+    ("actions = [-1, 0, 1]", "reward = action", {-1, 0, 1}),
+    ("moves = {'a': 4, 'b': 5}", "reward = self.moves[action]", {4, 5}),
+    ("pass", "reward = 0\nif action == 1: reward = 1\nelif action == 2: reward = 2", {0, 1, 2}),
+    ("pass", "if action == 0: reward = 5\nelif action == 1: reward = 6\nelse: reward = 7", {5, 6, 7}),
+    ("steps = [4, 5]; actions = steps", "reward = self.actions[action]", {4, 5}),
+    ("n_actions = 2; action_dim = 4; action_bound = [-1, 1]", "reward = action + 1", {1, 2}),
+    ("action_dim = 2; action_bound = [1, 3]", "reward = len(action) * (1 <= min(action) <= 3)", {2}),
+]
+
+
+def test_actions_are_read_from_the_class(write, look_at_all):
+    for at, (attributes, pay, _) in enumerate(UNDECLARED):
+        body = "".join(
+            f"  {line}\n" for line in (*pay.splitlines(), "return reward, ('here', [1, 2]), False")
+        )
+        reset = "def reset(self): return ('here', [0, 0])"
+        write(f"bare{at}.py", f"class Bare:\n {attributes}\n {reset}\n def step(self, action):\n{body}")
+    seen = look_at_all(*(Recipe(f"bare{at}.py") for at in range(len(UNDECLARED))))
+    assert [set(each["episodes"][0].rewards) for each in seen] == [paid for *_, paid in UNDECLARED]
+    assert all("declares no action space" in each["said"] for each in seen)
 
 
 def test_structured_actions_come_in_their_declared_types(write, look):

@@ -1,5 +1,6 @@
 """A training script as the target."""
 
+import itertools
 import json
 import subprocess
 import sys
@@ -142,6 +143,31 @@ def test_a_loop_that_repeats_an_action_is_no_time_limit(write, look):
     assert look("train.py")["limit"] is None
 
 
+def test_a_loop_that_picks_among_legal_actions(write, look_at_all):
+    forms = {
+        "legal_actions": "[1, 3]",
+        "get_action_mask": "[0, 1, 0, 1]",
+        "valid_moves": "np.array([0, 1, 0, 1])",
+    }
+    for name, legal in forms.items():
+        write(
+            f"{name}.py",
+            f"""
+            import numpy as np
+            class Board:
+                n_actions = 4
+                def reset(self): return 0
+                def step(self, action): return 0, float(action), False
+                def {name}(self): return {legal}
+            env = Board()
+            env.reset()
+            env.step(int(env.{name}()[1]))
+            """,
+        )
+    for seen in look_at_all(*(Recipe(f"{name}.py") for name in forms)):
+        assert set(seen["episodes"][0].rewards) == {1, 3}
+
+
 def test_the_environment_is_not_closed_on_the_way_out(write, look):
     write("train.py", LOOP)
     assert look("train.py", args=("--length", "7"))["values"]["length"] == 7
@@ -239,19 +265,13 @@ def test_folders_packages_and_absent_libraries(write, look):
     assert (seen["values"]["length"], seen["origin"].gamma) == (11, 0.7)
 
 
-@pytest.mark.parametrize("target", ["walk.py", "walk.py:Corridor", "walk:Corridor"])
-@pytest.mark.parametrize(
-    "script",
-    [
-        "",
-        "open('weights.bin')",
-        "env = Corridor()\nenv.reset()\nwhile True: env.step(0)",
-        "raise SystemExit(1)",
-    ],
-)
-def test_a_script_under_the_class_does_not_stop_it(write, look, target, script):
-    write("walk.py", Path("corridor.py").read_text(), script)
-    assert look(target)["layers"] == ["Corridor"]
+def test_a_script_under_the_class_does_not_stop_it(write, look_at_all):
+    scripts = ["", "open('weights.bin')", "env = Corridor()\nenv.reset()\nwhile True: env.step(0)", "exit(1)"]
+    targets = []
+    for script, form in itertools.product(scripts, ("{}.py", "{}.py:Corridor", "{}:Corridor")):
+        write(f"walk{len(targets)}.py", Path("corridor.py").read_text(), script)
+        targets.append(form.format(f"walk{len(targets)}"))
+    assert [seen["layers"] for seen in look_at_all(*map(Recipe, targets))] == [["Corridor"]] * 12
 
 
 def test_a_class_that_needs_what_failed_gets_the_failure(write, look):

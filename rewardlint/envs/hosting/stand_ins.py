@@ -68,7 +68,9 @@ class StandIn:
 
     def _refuse(self) -> NoReturn:
         package = within(self._name, FINDER.names) or self._name
-        raise PackageNeeded(f"The code uses {package}, which is not installed. Try `{installing(package)}`.")
+        raise PackageNeeded(
+            f"The code uses {package}, which was not found. If it is a package: {installing(package)}"
+        )
 
     def _used(self, *arguments: Any) -> "StandIn":
         return self if self._harmless or StandIn.building else self._refuse()

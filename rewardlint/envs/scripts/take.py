@@ -24,6 +24,7 @@ class Taken:
     limit: int | None = None
     # An action that the script passed.
     example: Any = None
+    lister: str | None = None
 
 
 class ScriptSource:
@@ -118,9 +119,11 @@ class ScriptSource:
             remarks.append(f"Its time limit is {loop.value if loop else min(limits)} steps{source}.")
         if found.left_out:
             remarks.append(f"Left out: {', '.join(found.left_out)}.")
+        if handover.lister:
+            remarks.append(f"Legal actions are read from `{handover.lister}`.")
         gamma = handover.gamma
         stacked = any("Stack" in name for name in found.left_out)
         told = Origin(
             (" ".join(remarks),), gamma.value if gamma else None, gamma.source if gamma else "none", stacked
         )
-        return Taken(found.env, told, loop.value if loop else None, handover.action)
+        return Taken(found.env, told, loop.value if loop else None, handover.action, handover.lister)

@@ -11,6 +11,7 @@ from typing import Any, NoReturn, Self
 
 from rewardlint.envs.layers import acts_as_env, layers
 from rewardlint.envs.scripts import learner
+from rewardlint.envs.scripts.legal import legal_lister
 from rewardlint.envs.tracebacks import is_users
 
 # Calls of `step`, at any layer, that a script may make to try its environment before its learner gets it.
@@ -31,6 +32,8 @@ class Handover:
     gamma: learner.Found[float] | None = None
     limit: learner.Found[int] | None = None
     action: Any = None
+    # What the loop asks for its legal actions.
+    lister: str | None = None
 
 
 class Watch:
@@ -123,7 +126,7 @@ class Watch:
                 else None
             )
             event = f"first stepped at {learner.place(frame)}"
-            self._stop(Handover(env, event, gamma, limit, action))
+            self._stop(Handover(env, event, gamma, limit, action, legal_lister(callers, env)))
 
     def _on_constructor(self, frame: FrameType) -> None:
         made = _receiver(frame)
