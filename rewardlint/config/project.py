@@ -1,6 +1,7 @@
 """The `[tool.rewardlint]` table of pyproject.toml."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -42,8 +43,8 @@ class Project:
         ]
 
     def review_settings(self, options: Settings) -> Settings:
-        # A goal function and the roles of an environment's terms name no column of a log.
-        success = None if ":" in str(self.shared.success) else self.shared.success
+        # A goal function, an expression and the roles of an environment's terms name no column of a log.
+        success = None if re.search(r"[:<>=]|^env\.", str(self.shared.success)) else self.shared.success
         shared = self.shared.model_copy(update={"success": success, "roles": {}})
         return shared.overlay(self.logs).overlay(options)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rewardlint.envs.hosting.old_classes import FourValues
 from rewardlint.envs.hosting.remedies import Host
 from rewardlint.envs.layers import layers
 from rewardlint.envs.loading import package_of, search
@@ -107,7 +108,7 @@ class ScriptSource:
     def _described(self, handover: Handover) -> Taken:
         found = single(handover.env)
         *wrappers, own = layers(found.env)
-        names = [type(each).__name__ for each in reversed(wrappers) if "wrapped" not in vars(each)]
+        names = [type(each).__name__ for each in reversed(wrappers) if not _is_adapter(each)]
         inside = f" inside {', '.join(names)}" if names else ""
         remarks = [f"Took {type(own).__name__}{inside} from {self.given}, as it was {handover.event}."]
         limits = [limit for each in wrappers if (limit := vars(each).get("_max_episode_steps"))]
@@ -127,3 +128,7 @@ class ScriptSource:
             (" ".join(remarks),), gamma.value if gamma else None, gamma.source if gamma else "none", stacked
         )
         return Taken(found.env, told, loop.value if loop else None, handover.action, handover.lister)
+
+
+def _is_adapter(layer: Any) -> bool:
+    return "wrapped" in vars(layer) or isinstance(layer, FourValues)
