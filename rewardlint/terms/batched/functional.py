@@ -118,21 +118,21 @@ def _empty() -> Tally:
     return Tally(jnp.zeros(MOST_TERMS + 1, jnp.float32), *jnp.zeros(4, jnp.int32))
 
 
-def _gathered(write: Callable[[Any, Any], None]) -> Callable[[Any, Any], Any]:
+def _gathered(write: Callable[[Any, Any], None]) -> Any:
     """Under `vmap`, JAX would call the host once for every instance."""
 
-    @custom_vmap
-    def emit(facts: Any, sums: Any) -> Any:
+    def alone(facts: Any, sums: Any) -> Any:
         jax.lax.cond(facts[..., 0].any(), lambda: jax.debug.callback(write, facts, sums), lambda: None)
         return ()
 
-    @emit.def_vmap
-    def _(size: int, are_batched: list[bool], *arrays: Any) -> Any:
+    def mapped(size: int, are_batched: list[bool], *arrays: Any) -> Any:
         pairs = zip(arrays, are_batched, strict=True)
         return emit(
             *(each if batched else jnp.broadcast_to(each, (size, *each.shape)) for each, batched in pairs)
         ), ()
 
+    emit: Any = custom_vmap(alone)
+    emit.def_vmap(mapped)
     return emit
 
 

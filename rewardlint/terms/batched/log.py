@@ -46,7 +46,7 @@ class BatchLog:
         # JAX calls from threads of its own.
         self._lock = threading.RLock()
         owner = os.getpid()
-        atexit.register(lambda: os.getpid() == owner and self.flush())
+        atexit.register(lambda: self.flush() if os.getpid() == owner else None)
 
     @property
     def path(self) -> Path | None:
