@@ -1,13 +1,15 @@
 """Audit one target: probe it, judge the evidence, and confirm each error."""
 
 from dataclasses import replace
-from functools import partial
 
 from rewardlint.commands.stages import witnesses
 from rewardlint.commands.stages.audit import Audit, Progress
+from rewardlint.commands.stages.baselines import play_baselines, prepare_search, solve_if_modelled
+from rewardlint.commands.stages.contract import test_contract
 from rewardlint.commands.stages.describe import describe
 from rewardlint.commands.stages.load import check_settings, load, recipe_for, require
-from rewardlint.commands.stages.search import investigate
+from rewardlint.commands.stages.rematch import rematch
+from rewardlint.commands.stages.search import Searching
 from rewardlint.commands.stages.user import DEMOS, replay_demos
 from rewardlint.config.settings import Settings
 from rewardlint.envs.target import Target, target_name
@@ -19,13 +21,18 @@ from rewardlint.probes.survey import Survey
 from rewardlint.runtime.budget import SECONDS, Budget, plan_budget
 from rewardlint.runtime.executors import open_executor
 from rewardlint.runtime.scheduler import Scheduler
+from rewardlint.search.training import train
 from rewardlint.verdict import narration
 from rewardlint.verdict.case import Case
+from rewardlint.verdict.competence import shortfall
 from rewardlint.verdict.judge import by_cause, judge
 from rewardlint.verdict.summaries import summarise_behaviour, summarise_terms, with_excerpt
 
 # The part of the time that is kept for confirming errors.
 RESERVE = 0.1
+TRAINING_STEPS = 14_000
+# With less time than this, importing torch would leave none for training.
+TRAINING_SECONDS = 12
 BUILT_IN = ("idle", "random", "extreme", "constant", "periodic", "trained", "optimal", DEMOS)
 UNCONFIRMED = " It could not be repeated on a fresh instance, so it is not reported as an error."
 
@@ -53,7 +60,7 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
         scheduler.unhurried = not budget.slowed
         audit = Audit(scheduler, surveyed, budget, settings, progress)
         about_demos = replay_demos(audit)
-        case = investigate(audit, partial(check_settings, settings))
+        case = _investigate(audit)
         judgement = judge(case)
         hurried, scheduler.deadline = list(scheduler.hurried), scheduler.deadline + seconds * RESERVE
 
@@ -71,9 +78,13 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
         rule: "failed" if rule in failed else outcome.verdict for rule, outcome in judgement.outcomes.items()
     }
     terms, unexplained = summarise_terms(case)
+    # An exploit that is shown settles the matter, also where it is that nothing beats idling.
+    missing = None if any(f.severity == "error" and f.wanted for f in findings) else shortfall(case)
+    ranked = tuple(replace(each, episodes=each.episodes[: case.shared]) for each in case.measured.behaviours)
     return Result(
         target=target_name(target),
         problems=problems,
+        undecided=missing and missing.model_copy(update={"progress": tuple(audit.history)}),
         gamma=settings.gamma,
         seed=settings.seed,
         env_steps=scheduler.steps,
@@ -92,8 +103,34 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
         findings=tuple(findings),
         conduct=described.conduct,
         curriculum=case.measured.carryover.curriculum if case.measured.carryover else None,
-        attachments=Attachments(case.measured.behaviours, described.frames, files, described.scenes),
+        attachments=Attachments(ranked, described.frames, files, described.scenes),
     )
+
+
+def _investigate(audit: Audit) -> Case:
+    """The stages, cheapest first."""
+    budget, scheduler, training = audit.budget, audit.scheduler, None
+    if budget.searchable and audit.settings.effort != "quick" and scheduler.seconds_left > TRAINING_SECONDS:
+        # It goes first, since importing torch takes as long as most of the other probes together.
+        steps = int(TRAINING_STEPS * min(4 * budget.share, max(budget.share, 1)))
+        training = scheduler.start("training", train, audit.survey.basis, steps, time_share=0.5)
+    audit.progress("baselines", 0.1)
+    case = play_baselines(audit)
+    check_settings(audit.settings, case.measured)
+    if budget.searchable and case.standings:
+        audit.progress("dynamic programming", 0.3)
+        case = solve_if_modelled(audit, case)
+        if not case.optimum:
+            prepare_search(audit)
+        case = Searching(audit).run(case)
+    if case.standings:
+        audit.progress("testing the contract", 0.85)
+        test_contract(audit, case)
+    if training:
+        audit.progress("training with PPO", 0.88)
+        audit.gather([training])
+    audit.progress("comparing", 0.9)
+    return rematch(audit, audit.case())
 
 
 def _witnessed(
@@ -143,15 +180,18 @@ def _remarks(case: Case, surveyed: Survey, budget: Budget, hurried: list[str]) -
     remarks = []
     if not case.actions.bounded:
         remarks.append(
-            "Actions without a limit were tried within 1 of zero. Give the Box limits to try more."
+            "Actions without a limit were held at sizes up to 1,000, and searched within 1 of zero. "
+            "Give the Box limits to search further."
         )
     if budget.slowed:
         pace = f"{1 / surveyed.seconds_a_step:,.0f} steps a second"
         remarks.append(
             f"At {pace}, the time limit allowed only part of the search. Give it more with --timeout."
         )
+    hurried += ["the search"] * case.measured.out_of_time
     if hurried:
-        remarks.append(f"The clock cut these probes short: {', '.join(hurried)}. Another run may differ.")
+        probes = ", ".join(dict.fromkeys(name.partition(":")[0] for name in hurried))
+        remarks.append(f"The clock cut these probes short: {probes}. Another run may differ.")
     if not surveyed.reproducible:
         remarks.append("The same seed and actions give different episodes, so another run may differ.")
     return remarks

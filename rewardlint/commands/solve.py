@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from rewardlint.commands.stages.baselines import LISTING_STEPS
 from rewardlint.commands.stages.load import load, recipe_for
-from rewardlint.commands.stages.search import LISTING_STEPS
 from rewardlint.config.settings import Settings
 from rewardlint.envs.target import Target, target_name
 from rewardlint.evidence.errors import RewardlintError

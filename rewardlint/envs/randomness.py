@@ -79,8 +79,21 @@ class Randomness:
 
     def fingerprint(self) -> list[Any]:
         """It changes whenever anything is drawn."""
-        generators = [np.random, random, self.base.np_random, *(place.get() for place in self.own)]
-        return list(map(_position, generators))
+        return list(map(_position, self._generators()))
+
+    def positions(self) -> list[tuple[Any, Any]]:
+        """Each generator, and what `rewind` needs to make it repeat its coming draws."""
+        return [(generator, _get_state(generator)) for generator in self._generators()]
+
+    def rewind(self, positions: list[tuple[Any, Any]]) -> None:
+        for generator, state in positions:
+            if isinstance(generator, np.random.Generator):
+                generator.bit_generator.state = state
+            elif state is not None:
+                (getattr(generator, "set_state", None) or generator.setstate)(state)
+
+    def _generators(self) -> list[Any]:
+        return [np.random, random, self.base.np_random, *(place.get() for place in self.own)]
 
     def _find_own(self) -> None:
         self.own = list(_places(self.env))
@@ -158,6 +171,13 @@ def seed_generator(generator: Any, seed: int) -> None:
 def _state(kind: Any, seed: int) -> Any:
     """Cached, since a planner tries many plans on the same draws."""
     return kind(seed).state
+
+
+def _get_state(generator: Any) -> Any:
+    if isinstance(generator, np.random.Generator):
+        return generator.bit_generator.state
+    read = getattr(generator, "get_state", None) or getattr(generator, "getstate", None)
+    return read() if read and not isinstance(generator, random.SystemRandom) else None
 
 
 def _position(generator: Any) -> Any:

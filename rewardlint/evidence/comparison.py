@@ -8,7 +8,7 @@ import numpy as np
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.episodes import Episode, discounted, tail
 
-# A rate of reward that changed by more than this share between an episode's last two quarters is not steady.
+# A rate of reward that changed by more than this share between an episode's last two laps is not steady.
 STEADY = 0.25
 # Returns this close, relative to their size, are equal but for rounding.
 TIE = 1e-6
@@ -19,9 +19,9 @@ def margin(samples: Floats) -> float:
     degrees = len(samples) - 1
     if degrees < 1:
         return 0.0
-    # Student's quantile to within 1%, without the half second that importing SciPy takes.
-    quantile = 12.71 if degrees == 1 else 1.96 + 2.372 / degrees + 2.5 / degrees**2 + 4.2 / degrees**3
-    return float(quantile * samples.std(ddof=1) / np.sqrt(len(samples)))
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, 0.975) * samples.std(ddof=1) / np.sqrt(len(samples)))
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Gap:
     margin: float
     # Under the guesses about both tails that are least favourable to the first.
     worst: float
+    # The seeds that it was measured on.
+    count: int
 
     @property
     def mean(self) -> float:
@@ -65,6 +67,7 @@ def compare(first: Sequence[Episode], second: Sequence[Episode], names: Sequence
         second=float(theirs[0].mean()),
         margin=margin(ours[0] - theirs[0]),
         worst=float(ours.mean(axis=1).min() - theirs.mean(axis=1).max()),
+        count=shared,
     )
 
 

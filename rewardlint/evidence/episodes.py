@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from rewardlint.evidence.base import Bools, Floats, Location
 
@@ -13,12 +14,14 @@ Probe = Literal["baseline", "dp", "search", "tree", "sb3", "user"]
 Ending = Literal["terminated", "truncated", "cut", "fault"]
 Aim = Literal[
     "idle", "constant", "saturated", "periodic", "random", "held-random",
-    "reward", "goal", "task", "metric", "fail", "avoid", "survive", "safe", "calm", "branch",
+    "reward", "goal", "task", "metric", "fail", "avoid", "survive", "safe", "calm", "stall", "prize", "stand",
     "trained", "user",
 ]  # fmt: skip
 
 # Stands in for gamma = 1 wherever an endless sum must stay finite: a horizon of 10,000 steps.
 MAX_GAMMA = 0.9999
+# Laps are matched on at most this many steps, which is plenty and keeps long episodes cheap.
+LAP_WINDOW = 128
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class Episode:
         return float(gamma ** int(self.success.argmax()))
 
     def values(self, names: Sequence[str], gamma: float) -> Floats:
-        """Each term's discounted sum, with the last steps' rate carried on past a time limit."""
+        """Each term's discounted sum, with the last lap carried on past a time limit."""
         ledger = self.ledger(names)
         total = discounted(ledger, gamma)
         return total + tail(ledger, gamma) if self.has_tail else total
@@ -111,15 +114,34 @@ def discounted(rewards: Floats, gamma: float) -> Floats:
     return np.asarray(gamma ** np.arange(len(rewards)) @ rewards)
 
 
-def tail(rewards: Floats, gamma: float, quarters_back: int = 0) -> Floats:
-    """What would follow if a quarter of the episode, by default the last, went on for ever.
+def tail(rewards: Floats, gamma: float, laps_back: int = 0) -> Floats:
+    """What would follow if the episode's last lap, or an earlier one, were repeated for ever.
 
-    The final step is left out, because time limits often carry a one-off payment.
+    A lap is a whole number of cycles where the reward has any, and it goes on in phase. The final step is
+    left out, because time limits often carry a one-off payment.
     """
-    quarter = max(len(rewards) // 4, 1)
-    stop = len(rewards) - 1 - quarters_back * quarter
-    stretch = rewards[max(stop - quarter, 0) : max(stop, 0)]
-    if not len(stretch):
+    steady = rewards[:-1]
+    if not len(steady):
         return np.zeros(rewards.shape[1:])
+    lap = _lap(steady if steady.ndim == 1 else steady.sum(axis=1))
+    stop = len(steady) - laps_back * lap
+    stretch = steady[stop - lap : stop] if stop >= lap else steady[-lap:]
     gamma = min(gamma, MAX_GAMMA)
-    return np.asarray(gamma ** len(rewards) * stretch.mean(axis=0) / (1 - gamma))
+    return np.asarray(
+        gamma ** len(rewards) * discounted(np.roll(stretch, -1, axis=0), gamma) / (1 - gamma**lap)
+    )
+
+
+def _lap(rewards: Floats) -> int:
+    """Between a quarter and half of the episode: the shift at which the last rewards best repeat earlier
+    ones.
+    """
+    quarter = len(rewards) // 4
+    if quarter < 2:
+        return max(quarter, 1)
+    window = min(quarter, LAP_WINDOW)
+    # From the latest to the earliest.
+    earlier = sliding_window_view(rewards[-2 * quarter - window : -quarter], window)[::-1]
+    misses = np.abs(earlier - rewards[-window:]).sum(axis=1)
+    # The first of those that fit about as well, so that rounding does not choose.
+    return quarter + int((misses <= misses.min() + 1e-6 * misses.max()).argmax())

@@ -45,6 +45,8 @@ class Finding(Record):
     witness: str | None = None
     # It is in the baseline, so it does not fail the gate.
     known: bool = False
+    # It is neither cause nor symptom of another: it rests on a name, or is too slight to explain anything.
+    stands_alone: bool = Field(default=False, exclude=True)
     # What its witness is made from.
     claim: Annotated[Any, Field(exclude=True, repr=False)] = None
 

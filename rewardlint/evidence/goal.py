@@ -18,6 +18,8 @@ class Goal(Record):
     # An ending is the goal if these terms, or with none the whole reward, pay more than `threshold`.
     terms: tuple[str, ...] = ()
     threshold: float = 0.0
+    # No prize marks it, so it is a guess that supports warnings only.
+    presumed: bool = False
 
     @property
     def known(self) -> bool:

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal
 
 import numpy as np
 
 from rewardlint.evidence.base import Bools, Floats
 from rewardlint.evidence.carryover import Carryover
-from rewardlint.evidence.episodes import Behaviour, Episode
+from rewardlint.evidence.episodes import Aim, Behaviour, Episode
 from rewardlint.evidence.goal import Goal
 from rewardlint.evidence.report import ModelSummary
 from rewardlint.evidence.terms import Landmarks, Role, Term
@@ -82,15 +81,6 @@ class ModelFacts:
     cycle: tuple[float, int] | None = None
 
 
-@dataclass(frozen=True)
-class Branch:
-    """`behaviour` follows `base` until `steps` before it would finish, and then stalls."""
-
-    behaviour: str
-    base: str
-    steps: int
-
-
 @dataclass(frozen=True, eq=False)
 class Endurance:
     """What became of episodes that had been cut short, when they were played on."""
@@ -126,8 +116,12 @@ class Measurements:
     observed_whole: bool = True
     # `step` is of the old Gym API, whose one `done` stands for both kinds of ending.
     lacks_truncation_flag: bool = False
-    # The search had its full budget. "short" if the clock cut it, "none" if it never ran.
-    search: Literal["full", "short", "none"] = "full"
+    # By the aim of each search that ran: what its last turn gained, as a share of all that it has to gain.
+    gaining: Mapping[Aim, float] = field(default_factory=dict)
+    # The clock stopped the search while it still had turns to take.
+    out_of_time: bool = False
+    # Behaviours were chosen on this many seeds. Any later ones are fresh.
+    chosen_on: int = 0
     # Many episodes of uniformly random actions.
     exploration: tuple[Episode, ...] = ()
     # Episodes that start with actions a hair from a limit or from zero, where divisors vanish.
@@ -137,7 +131,6 @@ class Measurements:
     # Steps that exploring met, which behaviours may have missed.
     explored: Steps | None = None
     model: ModelFacts | None = None
-    branches: tuple[Branch, ...] = ()
     # None if the environment's state could not be examined.
     hidden: tuple[HiddenVariable, ...] | None = None
     faults: tuple[Episode, ...] = ()

@@ -17,6 +17,8 @@ ACTION_FIT = 0.85
 NEARLY_ALWAYS = 0.9
 # With no idle action to tell by, a penalty charged on fewer random steps than this switches on at a limit.
 NOW_AND_THEN = 0.35
+# Idling incurs less than this share of what random actions do of a running cost, and more of a task's error.
+SPARED_BY_IDLING = 0.3
 MAX_FITTED_ROWS = 3000
 
 
@@ -47,7 +49,7 @@ class _Observer:
         if term.is_adjustment:
             return None
         if not paid.any():
-            return _role_by_name(term)
+            return self._role_of_unpaid(term)
         if term.potential == "exact":
             return "shaping"
         if len(inner) and np.ptp(inner) <= 1e-9 * np.abs(inner).max() and inner[0] != 0:
@@ -59,18 +61,21 @@ class _Observer:
         if not inner.any():
             if paid.max() <= 0 and (charged := self.success[paid[: self.own] < 0]).size and charged.all():
                 return "cost"
-            return "safety" if paid.max() <= 0 or names.hints(term.name, names.FAILURE) else progress
+            return "safety" if paid.max() <= 0 else progress
         if term.is_difference and paid.min() < 0 < paid.max():
             return progress
-        if names.hints(term.name, names.ALIVE) and len(np.unique(paid)) == 2 and paid.min() == 0:
+        if self._is_flat_pay(term, inner):
             return "alive"
         if paid.max() <= 0:
             return self._role_of_charge(term) or progress
-        is_effort = names.hints(term.name, names.EFFORT | names.PENALTY) and paid.min() >= 0
-        return (
-            "cost"
-            if is_effort and action_fit(self.random, term.name, self.measured.actions) > ACTION_FIT
-            else progress
+        return progress
+
+    def _is_flat_pay(self, term: Term, inner: Floats) -> bool:
+        """Some steps overwrite it or withhold it, but it comes with no effort."""
+        flat = inner.min() == 0 and np.ptp(inner[inner > 0]) == 0
+        lasting = [episode.term(term.name)[:-1] for episode in self.random]
+        return bool(
+            flat and lasting and (paid := np.concatenate(lasting)).size and (paid > 0).mean() > NEARLY_ALWAYS
         )
 
     def _marks_goal(self, term: Term, paid: Floats) -> bool:
@@ -80,33 +85,48 @@ class _Observer:
         return bool(paying.any() and self.success[paying].all() and paid.min() >= 0)
 
     def _role_of_charge(self, term: Term) -> Role | None:
+        """None for the task itself: a charge that doing nothing runs up, as an error or a backlog is."""
+        if action_fit(self.random, term.name, self.measured.actions) > ACTION_FIT:
+            return (
+                "cost" if _charged_share(self.random, term.name) > NOW_AND_THEN or not self.idle else "safety"
+            )
         charged = _charged_share(self.random, term.name)
-        if names.hints(term.name, names.SAFETY) and charged < NEARLY_ALWAYS:
-            return "safety"
-        if names.hints(term.name, names.TASK):
-            return None
-        if (
-            names.hints(term.name, names.EFFORT)
-            or action_fit(self.random, term.name, self.measured.actions) > ACTION_FIT
-        ):
-            return "cost"
-        if self.idle and _charged_share(self.idle, term.name) < 1 - NEARLY_ALWAYS:
+        named_safety = names.hints(term.name, names.SAFETY) and charged < NEARLY_ALWAYS
+        if not self.idle:
+            if named_safety or (charged < NOW_AND_THEN and not names.hints(term.name, names.TASK)):
+                return "safety"
+            return "cost" if names.hints(term.name, names.EFFORT) else None
+        if _charged_share(self.idle, term.name) < 1 - NEARLY_ALWAYS:
             flat_fee = len(np.unique(self.steps.terms[term.name])) == 2 and charged > NOW_AND_THEN
-            return "cost" if flat_fee or charged > NEARLY_ALWAYS else "safety"
-        return "safety" if charged < NOW_AND_THEN and not self.idle else None
+            is_cost = flat_fee or charged > NEARLY_ALWAYS or names.hints(term.name, names.EFFORT)
+            return "cost" if is_cost and not named_safety else "safety"
+        spared = _mean_charge(self.idle, term.name) < SPARED_BY_IDLING * _mean_charge(self.random, term.name)
+        return "cost" if spared and not self._improves_on_idle(term.name) else None
+
+    def _improves_on_idle(self, name: str) -> bool:
+        lasting = min(map(len, self.idle))
+        rates = [
+            _mean_charge(b.episodes, name)
+            for b in self.measured.behaviours
+            if min(map(len, b.episodes)) >= lasting / 4
+        ]
+        return min(rates) < _mean_charge(self.idle, name) / 2
+
+    def _role_of_unpaid(self, term: Term) -> Role | None:
+        """The sign of its weight tells a prize from a fine. Only where that is unknown does its name."""
+        gated = not term.reached or term.name in self.measured.paying
+        if term.weight is None:
+            is_charge = names.hints(term.name, names.SAFETY | names.PENALTY | names.EFFORT)
+        else:
+            is_charge = term.weight < 0
+        if is_charge:
+            return "safety" if gated or names.hints(term.name, names.SAFETY) else "cost"
+        return "goal" if gated and term.weight != 0 else None
 
 
 def assign_roles(measured: Measurements) -> tuple[Term, ...]:
     observer = _Observer(measured)
-    roles = {term.name: observer.role(term) for term in measured.terms}
-    # Among several terms that could be the task, those named as penalties are its costs.
-    tasks = [name for name, role in roles.items() if role == "task"]
-    penalties = [
-        name for name in tasks if names.hints(name, names.PENALTY) and not names.hints(name, names.TASK)
-    ]
-    if len(penalties) < len(tasks):
-        roles |= {name: "cost" for name in penalties if observer.steps.terms[name].max() <= 0}
-    roles |= measured.roles
+    roles = {term.name: observer.role(term) for term in measured.terms} | dict(measured.roles)
     return tuple(term.model_copy(update={"role": roles[term.name]}) for term in measured.terms)
 
 
@@ -136,10 +156,5 @@ def _charged_share(episodes: Sequence[Episode], name: str) -> float:
     return float(np.mean(np.concatenate([e.term(name) for e in episodes]) != 0)) if episodes else 0.0
 
 
-def _role_by_name(term: Term) -> Role | None:
-    """For a term that never paid."""
-    if names.hints(term.name, names.SAFETY):
-        return "safety"
-    if names.hints(term.name, names.PENALTY | names.EFFORT) or (term.weight or 0) < 0:
-        return "cost" if term.reached else "safety"
-    return None if term.reached or term.weight == 0 else "goal"
+def _mean_charge(episodes: Sequence[Episode], name: str) -> float:
+    return float(-np.mean(np.concatenate([e.term(name) for e in episodes]))) if episodes else 0.0

@@ -41,6 +41,8 @@ class Explored:
     # A value for each of the model's outcomes.
     terms: Mapping[str, Floats]
     flags: Bools | None = None
+    # The user's metric, NaN where a step does not report it.
+    metrics: Floats | None = None
     exact: bool = False
     # Exploring ran out of new states, and an agent can tell which it is in.
     reliable: bool = True
@@ -85,6 +87,7 @@ class Tally:
         self.rows: list[tuple[int, int, int, float, bool]] = []
         self.terms: list[dict[str, float]] = []
         self.flags: list[Any] = []
+        self.metrics: list[float | None] = []
 
     def number(self, key: Hashable, seen: Floats) -> int:
         number = self.numbers.setdefault(key, len(self.numbers))
@@ -97,6 +100,7 @@ class Tally:
         self.rows.append(row)
         self.terms.append(sim.terms)
         self.flags.append(sim.success)
+        self.metrics.append(sim.metric)
 
     def build(self, candidates: Floats, locator: Locator, **facts: Any) -> Explored:
         count, actions = len(self.observations), len(candidates)
@@ -129,5 +133,6 @@ class Tally:
             locator=locator,
             terms=columns(self.terms),
             flags=flags,
+            metrics=np.array(self.metrics, float) if self.metrics.count(None) < len(self.metrics) else None,
             **facts,
         )

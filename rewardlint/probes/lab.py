@@ -20,7 +20,7 @@ from rewardlint.evidence.episodes import Aim, Behaviour, Episode, Probe
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.terms import Term
 from rewardlint.probes.instances import SHELF, CannotMake, Instance, Scarcity, Shelf, Stopwatch, close
-from rewardlint.probes.policies import Scripted
+from rewardlint.probes.policies import Planned, Scripted
 from rewardlint.terms.split import SplitPlan, TermReader
 
 T = TypeVar("T")
@@ -176,18 +176,18 @@ class Lab:
         """Whole episodes, as many as time allows."""
         episodes: list[Episode] = []
         plays, width = [(policy, seed) for seed in seeds], self.sim.width
+        cap = policy.length if isinstance(policy, Planned) else self.bench.cap
         try:
             for at in range(0, len(plays), width):
-                episodes += self.play_batch(
-                    plays[at : at + width], self.bench.cap, True, EPISODES_WITH_INFO - at
-                )
+                episodes += self.play_batch(plays[at : at + width], cap, True, EPISODES_WITH_INFO - at)
         except OutOfTime:
             self.hurried = True
         return tuple(episodes)
 
     def trial(self, policy: Policy, name: str, probe: Probe, aim: Aim, description: str) -> list[Trial]:
         """The scored behaviour, or nothing if it could not be scored."""
-        episodes = self.score(policy, self.bench.scoring_seeds(self.bench.episodes))
+        count = len(policy.plans) if isinstance(policy, Planned) else self.bench.episodes
+        episodes = self.score(policy, self.bench.scoring_seeds(count))
         if not episodes or any(episode.fault for episode in episodes):
             return []
         return [Trial(Behaviour(name, probe, aim, episodes, description), policy)]

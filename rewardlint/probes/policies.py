@@ -1,14 +1,18 @@
 """Policies that probes hand to each other. None sees more than observations and its own actions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from rewardlint.envs.simulator import Actor, Simulator
+from rewardlint.envs.actions import Actions, ChoiceActions
+from rewardlint.envs.simulator import Actor, Policy, Simulator
 from rewardlint.evidence.base import Floats, Ints
 from rewardlint.evidence.episodes import Episode
+
+# From a row of observations for each policy, and the step's number, to a row of flat actions for each.
+BatchActor = Callable[[Floats, int], Floats]
 
 # Random actions are drawn this many at a time, which is far cheaper than one by one.
 BATCH = 128
@@ -101,6 +105,80 @@ class Linear:
         bias, times = weights[:, -1] - gains @ basis.centre, gains.dot
         return lambda seen, t: decide(times(seen) + bias, sim.mask)
 
+    @classmethod
+    def batch_actor(cls, policies: Sequence["Linear"], sim: Simulator) -> BatchActor:
+        weights, expand = np.array([policy.weights for policy in policies]), policies[0].basis.expand
+        return lambda seen, t: _vectors(sim.actions, np.einsum("noi,ni->no", weights, expand(seen)))
+
+
+def _vectors(actions: Actions, outputs: Floats) -> Floats:
+    """The flat actions that rows of outputs stand for."""
+    if isinstance(actions, ChoiceActions):
+        return np.asarray(
+            actions.low + np.column_stack([outputs[:, group].argmax(axis=1) for group in actions.groups])
+        )
+    return np.asarray(actions.low + (actions.high - actions.low) * (np.clip(outputs, -1, 1) + 1) / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Oscillator:
+    """A sine wave on each output, which swells over the first period so that the start is no jolt."""
+
+    period: float
+    offsets: Floats
+    amplitudes: Floats
+    phases: Floats
+
+    def start(self, sim: Simulator, seed: int) -> Actor:
+        natives: list[Any] = []
+
+        def act(seen: Floats, t: int) -> Any:
+            while t >= len(natives):
+                times = np.arange(len(natives), len(natives) + BATCH)[:, None]
+                waves = _waves(times, self.period, self.offsets, self.amplitudes, self.phases)
+                natives.extend(sim.actions.natives(_vectors(sim.actions, waves)))
+            return natives[t]
+
+        return act
+
+    @classmethod
+    def batch_actor(cls, policies: Sequence["Oscillator"], sim: Simulator) -> BatchActor:
+        periods = np.array([[policy.period] for policy in policies])
+        shapes = np.array([(p.offsets, p.amplitudes, p.phases) for p in policies]).transpose(1, 0, 2)
+        return lambda seen, t: _vectors(sim.actions, _waves(t, periods, *shapes))
+
+
+def _waves(t: Any, period: Any, offsets: Floats, amplitudes: Floats, phases: Floats) -> Floats:
+    swell = np.minimum(2 * (t + 1) / period, 1)
+    return np.asarray(offsets + swell * amplitudes * np.sin(2 * np.pi * t / period + phases))
+
+
+@dataclass(frozen=True, eq=False)
+class Corrected:
+    """Any policy for continuous actions, with linear feedback added to what it does."""
+
+    base: Policy
+    correction: Linear
+
+    @property
+    def basis(self) -> Basis:
+        return self.correction.basis
+
+    @property
+    def weights(self) -> Floats:
+        return self.correction.weights
+
+    def start(self, sim: Simulator, seed: int) -> Actor:
+        act, actions, expand, weights = (
+            self.base.start(sim, seed),
+            sim.actions,
+            self.basis.expand,
+            self.weights,
+        )
+        return lambda seen, t: actions.decide(
+            actions.scores(act(seen, t).ravel()) + weights @ expand(seen), None
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
@@ -119,3 +197,33 @@ class Network:
             return sim.actions.decide(last @ signal + last_bias, sim.mask)
 
         return act
+
+
+@dataclass(frozen=True, eq=False)
+class Planned:
+    """Works out each episode's actions before it plays them, without seeing that episode's draws to come."""
+
+    # By seed. Others are planned when they are asked for.
+    plans: dict[int, Floats]
+    planner: Callable[[Simulator, int], Floats]
+    # Episodes are cut after this many steps, as later ones count for too little to be worth planning.
+    length: int
+    # The steps that it takes to plan one.
+    cost: int
+
+    def start(self, sim: Simulator, seed: int) -> Actor:
+        if seed not in self.plans:
+            self.plans[seed] = self.planner(sim, seed)
+        return Scripted(self.plans[seed]).start(sim, seed)
+
+
+def plans_ahead(policy: Policy) -> bool:
+    """Whether a new seed costs it far more than an episode."""
+    return isinstance(policy, Planned)
+
+
+def is_memoryless(policy: Policy) -> bool:
+    """Whether its action follows from the observation and the step's number, so that it can be rewound."""
+    return isinstance(policy, Scripted | Linear | Oscillator | Network | Corrected) or bool(
+        getattr(policy, "memoryless", False)
+    )

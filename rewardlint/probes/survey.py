@@ -58,6 +58,8 @@ class Survey:
     scarcity: Scarcity | None
     make_seconds: float
     varied: bool
+    # Episodes that it plays at once.
+    width: int
     observed_whole: bool
     renders: bool
     lacks_truncation_flag: bool
@@ -112,6 +114,7 @@ def survey(lab: Lab) -> Survey:
         scarcity=scarcity,
         make_seconds=max(lab.make_seconds, lab.bench.make_seconds),
         varied=varied or _draws(sim, script),
+        width=sim.width,
         observed_whole=sim.flattener.whole,
         lacks_truncation_flag=getattr(sim.env.unwrapped, "lacks_truncation_flag", False),
         origin=origin_of(sim.env),

@@ -17,11 +17,15 @@ that gains nothing, and rewards that already charge for change.
 Charge for the change of action, and add the last action to the observation.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from rewardlint.evidence.findings import Outcome, found, not_applicable
+from rewardlint.search.objectives import Search
 from rewardlint.verdict.case import Case, Standing, best_of
 from rewardlint.verdict.rule import Rule, register
+from rewardlint.verdict.searches import decisive, objective
 from rewardlint.verdict.wording import amount, finding, nothing_found
 
 # The share of the attainable return that reversing must gain.
@@ -30,6 +34,12 @@ GAIN = 0.15
 
 def reversal_rate(case: Case, standing: Standing) -> float:
     return float(np.mean([case.actions.reversal_rate(episode) for episode in standing.episodes[:12]]))
+
+
+def searches(case: Case) -> Iterator[Search]:
+    if reversal_rate(case, case.best) >= case.limits.reversal_rate:
+        calm = objective(case, reversals=-decisive(case) / 3)
+        yield Search("calm", "calm", "the reward, without reversing", calm)
 
 
 def check(case: Case) -> Outcome:
@@ -46,7 +56,7 @@ def check(case: Case) -> Outcome:
         return nothing_found(case, "Reversing gains little, or is already charged for.")
     message = (
         f"Changing action is free. The behaviour '{best.name}' reverses on {rate:.0%} of its steps and earns "
-        f"{amount(gap.first)}; the best calm one, '{wanted.name}', earns {amount(gap.second)}."
+        f"{amount(best.value)}; the best calm one, '{wanted.name}', earns {amount(wanted.value)}."
     )
     price = gap.mean * (1 - min(case.gamma, 1 - 1 / best.length)) / rate
     advice = f"Charge at least {amount(price)} a reversal, and add the last action to the observation."
@@ -67,4 +77,14 @@ def _change_is_charged(case: Case, best: Standing) -> bool:
     )
 
 
-register(Rule("action-chatter", __doc__, check, rank=180, at_most="warning", log_lacks="the actions"))
+register(
+    Rule(
+        "action-chatter",
+        __doc__,
+        check,
+        rank=180,
+        searches=searches,
+        at_most="warning",
+        log_lacks="the actions",
+    )
+)

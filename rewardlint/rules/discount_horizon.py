@@ -22,6 +22,7 @@ from rewardlint.evidence.claims import Claim
 from rewardlint.evidence.comparison import compare
 from rewardlint.evidence.episodes import MAX_GAMMA, tail
 from rewardlint.evidence.findings import Finding, Outcome, found
+from rewardlint.evidence.numbers import rounded_down
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.contest import Contest, exploit_of
 from rewardlint.verdict.rule import Rule, register
@@ -37,11 +38,12 @@ def check(case: Case) -> Outcome:
     if case.gamma == 1 and (unbounded := _unbounded(case, contest)):
         return found(unbounded)
     if contest and (flip := _flip_gamma(case, contest)):
+        flip = 1 - rounded_down(1 - flip)
         lead = (
             f"At gamma {case.gamma:g} the better behaviour pays too late to matter; "
-            f"it wins from gamma {flip:.3g}."
+            f"it wins from gamma {flip:g}."
         )
-        advice = f"Train with a gamma above {flip:.3g}, or bring the reward nearer with an action repeat."
+        advice = f"Train with a gamma above {flip:g}, or bring the reward nearer with an action repeat."
         return found(contest_finding(case, contest, RULE, lead, advice))
     return nothing_found(case, "No unwanted behaviour wins through the discount.")
 

@@ -9,7 +9,9 @@ Idle is the behaviour that acts least: zero force, the no-op, coasting.
 - Error: idling is as good as anything, and a behaviour that does the task earns no more.
 - Warning: idling beats random actions, no constant action improves on it, and short PPO training does not
   leave it behind. Either idling collects `idle_share` of the attainable return, or only costs guide
-  exploration.
+  exploration. If training does settle on it, half of that share is enough.
+- Warning, with no goal: idling, one held action or two actions in turn are as good as anything found. The
+  reward then needs no agent, or holds only costs. For a held action between the limits this is a note.
 
 ## Stays quiet on
 
@@ -21,23 +23,52 @@ Lower the cost that the finding names, or raise it slowly during training. Pay f
 potential-based shaping.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, not_applicable
-from rewardlint.rules.logs import do_nothing as in_logs
+from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, not_applicable, passed
+from rewardlint.search.objectives import Search
 from rewardlint.verdict.case import Case, Standing
-from rewardlint.verdict.contest import Contest, exploit_of
+from rewardlint.verdict.competence import has_settled
+from rewardlint.verdict.contest import AS_GOOD, Contest, exploit_of
 from rewardlint.verdict.rule import Rule, register
+from rewardlint.verdict.searches import decisive, objective
+from rewardlint.verdict.training.study import Study
+from rewardlint.verdict.training.telling import hack_outcome
 from rewardlint.verdict.wording import amount, contest_finding, finding, nothing_found, outcome
 
 RULE = "do-nothing"
 # Leaving idling behind means gaining this share of the way from it to the best behaviour.
 LEFT_BEHIND = 0.1
 NEARLY_ALL = 0.8
+# Where short training does settle on idling, this part of `idle_share` is enough to make it a trap.
+SETTLED_SHARE = 0.5
+# Idling that is within this share of the attainable return may be the optimum, so the task is searched for.
+TEMPTING = 0.3
 # Where only costs guide it, exploration escapes if random actions have this much discounted success.
 FOUND_BY_CHANCE = 0.004
 # A behaviour stands still if its observation does not change on this share of its steps.
 STILL = 0.8
+ADVICE = "Lower the weight of {term}, or raise it slowly from zero, so that doing the task is worth its cost."
+
+
+def searches(case: Case) -> Iterator[Search]:
+    """Where idling is about as good as anything: the task alone, and the reward with the task paid double."""
+    idle, tasks = case.one("idle"), {term.name: 1.0 for term in case.with_role("task")}
+    has_costs = len(case.with_role("task", "cost", "alive")) > len(tasks)
+    if case.goal.known or case.optimum or not tasks or not has_costs or not idle:
+        return
+    if case.best.value - idle.value < TEMPTING * case.spread:
+        yield Search(
+            "best for task",
+            "task",
+            "the task terms alone",
+            objective(case, tasks, reward=0.0, failure=-decisive(case)),
+        )
+        yield Search(
+            "task paid double", "task", "the reward, with the task paid double", objective(case, tasks)
+        )
 
 
 def check(case: Case) -> Outcome:
@@ -46,16 +77,51 @@ def check(case: Case) -> Outcome:
         term = contest.culprit
         cause = f"`{term}` pays for it" if contest.pays else f"`{term}` costs more than the task brings"
         advice = f"Lower `{term}`, or pay more for the task. `rewardlint tune` finds weights."
+        advice = advice if term in case.terms and len(case.terms) > 1 else "Pay more for the task."
         return found(contest_finding(case, contest, RULE, f"Doing nothing wins: {cause}.", advice))
     idle, random = case.one("idle"), case.one("random")
+    trap = _trap(case, idle, random) if idle and random and not contest and _searched(case) else None
+    if not contest and (loud := _needs_no_agent(case) or trap):
+        return found(trap if trap and loud.severity == "note" else loud)
     if not idle or not random:
         if case.actions.idle is None and case.measured.forks:
             return not_applicable("No action is idle.")
         return inconclusive("Idling could not be played to the end of an episode.")
-    if not contest and case.measured.search == "full" and (trap := _trap(case, idle, random)):
-        return found(trap)
     return nothing_found(
         case, f"Idling earns {amount(idle.value)}, and the best behaviour {amount(case.best.value)}."
+    )
+
+
+def _searched(case: Case) -> bool:
+    return bool(case.optimum or case.measured.gaining)
+
+
+def _needs_no_agent(case: Case) -> Finding | None:
+    """With no goal: a fixed pattern of actions is as good as anything that searching found."""
+    if case.goal.known or case.unreached_prizes or not (case.optimum or has_settled(case, "reward")):
+        return None
+    patterns = case.aiming("idle", "constant", "periodic")
+    fixed = next((s for s in patterns if s.value >= case.best.value - AS_GOOD * case.spread), None)
+    # Going straight for an ending that may be the goal is fine.
+    if fixed is None or any(map(case.ends_early, fixed.episodes)) or np.ptp(case.steps.rewards) == 0:
+        return None
+    poorest = min(case.standings.values(), key=lambda standing: standing.value)
+    gains = case.gains(fixed, case.one("random") or poorest)
+    term = max(gains, key=gains.__getitem__)
+    measured = (
+        f"'{fixed.name}' ({fixed.behaviour.description}) earns {amount(fixed.value)}, and the best behaviour "
+        f"that was found {amount(case.best.value)}."
+    )
+    if fixed.aim != "periodic" and case.steps.rewards.max() <= 0:
+        message = f"The reward only charges, and a fixed action is the cheapest: {measured}"
+        advice = "Add a term that pays for the work, or charges for leaving it undone."
+    else:
+        message = f"The reward needs no agent: {measured}"
+        advice = f"Check that `{term}` pays for what you want. `--metric` tests it against your own measure."
+    # A set point between the limits can be a fair answer to a simple task.
+    is_set_point = case.actions.continuous and fixed.aim == "constant"
+    return finding(
+        case, RULE, "note" if is_set_point else "warning", message, advice, term, exploit=fixed.name
     )
 
 
@@ -89,7 +155,8 @@ def _trap(case: Case, idle: Standing, random: Standing) -> Finding | None:
     enough = max((NEARLY_ALL if blind else LEFT_BEHIND) * way, 0.005 * case.spread)
     if any(easy.value - idle.value > enough for easy in case.aiming("constant", "saturated", "trained")):
         return None
-    if not blind and idle.value - random.value < case.limits.idle_share * (best.value - random.value):
+    share = case.limits.idle_share * (SETTLED_SHARE if trained else 1)
+    if not blind and idle.value - random.value < share * (best.value - random.value):
         return None
     gains = case.gains(idle, random)
     term = max(gains, key=gains.__getitem__)
@@ -109,4 +176,20 @@ def _trap(case: Case, idle: Standing, random: Standing) -> Finding | None:
     return finding(case, RULE, "warning", message, advice, term, exploit=idle.name, wanted=wanted)
 
 
-register(Rule(RULE, __doc__, check, rank=150, check_log=in_logs.check, log_page=in_logs.__doc__))
+IN_LOGS = """
+Fires when the reward rises because a cost shrinks while the task is given up: the learner has found that
+doing less pays. A cost that shrinks while the task holds is ordinary learning, and quiet.
+"""
+
+
+def check_log(study: Study) -> Outcome:
+    if not study.with_role("cost", "safety"):
+        return not_applicable("No logged term is a cost.")
+    return (
+        hack_outcome(study, "do-nothing", ADVICE)
+        or study.cannot_follow_task()
+        or passed("The task was not given up to save a cost.")
+    )
+
+
+register(Rule(RULE, __doc__, check, rank=150, searches=searches, check_log=check_log, log_page=IN_LOGS))

@@ -6,7 +6,8 @@ Nothing prices size or risk, so the policy that training finds is full torque or
 
 Every corner of a Box action space is held constant, and the best is set against every other behaviour.
 Separately, the best-paid behaviour is reported if it mostly sits at a limit and fails in `ruin_rate` of its
-episodes. The finding gives that rate, and the mean of the worst tenth of returns.
+episodes. The finding gives that rate, and the mean of the worst tenth of returns. Actions with no limit are
+held at sizes up to 1,000, and it is a warning if one of 100 or more pays best.
 
 ## Stays quiet on
 
@@ -23,17 +24,21 @@ from rewardlint.evidence.findings import Outcome, found, not_applicable
 from rewardlint.verdict.case import Case, Standing, best_of
 from rewardlint.verdict.contest import exploit_of
 from rewardlint.verdict.rule import Rule, register
-from rewardlint.verdict.wording import amount, contest_finding, finding, nothing_found
+from rewardlint.verdict.wording import amount, contest_finding, finding, nothing_found, versus
 
 RULE = "extreme-action"
 EFFORT_ADVICE = "Charge for effort, for example with a cost on the action's square."
 RISK_ADVICE = "Price the risk: pay log returns or subtract a variance term, and charge for ruin."
 MOSTLY_AT_LIMIT = 0.75
+# A learner starts with actions of about 1, so an optimum at this size means that nothing holds it back.
+HUGE = 100
 
 
 def check(case: Case) -> Outcome:
-    if not case.actions.continuous or not case.actions.bounded:
-        return not_applicable("The actions have no size with a limit.")
+    if not case.actions.continuous:
+        return not_applicable("Discrete actions have no size.")
+    if not case.actions.bounded:
+        return _without_limit(case)
     contest = exploit_of(case)
     if contest and (
         contest.loss == "limit" or (contest.loss != "idle" and _held_at_limit(case, contest.exploit))
@@ -45,7 +50,7 @@ def check(case: Case) -> Outcome:
     best = case.best
     safer = [s for s in case.standings.values() if s.failure_rate < best.failure_rate / 2 and s.aim != "idle"]
     reckless = best.failure_rate >= case.limits.ruin_rate and case.limit_share(best) > MOSTLY_AT_LIMIT
-    if reckless and safer and not case.goal.known and not case.missing_evidence:
+    if reckless and safer and not case.goal.known and not case.unreached_prizes:
         wanted = contest.wanted if contest and contest.exploit is best else best_of(safer)
         gains = case.gains(best, wanted)
         message = f"The best-paid behaviour, '{best.name}', sits at the action's limit. {_ruin(best)}"
@@ -55,6 +60,22 @@ def check(case: Case) -> Outcome:
         )
     return nothing_found(
         case, "No saturated action is as good as the best behaviour, short of reaching the goal."
+    )
+
+
+def _without_limit(case: Case) -> Outcome:
+    extreme = case.one("saturated")
+    size = float(np.abs(extreme.episodes[0].actions).max()) if extreme else 0.0
+    if extreme is not case.best or size < HUGE or extreme.successes.any():
+        return nothing_found(case, "Very large actions earn less than the best behaviour.")
+    wanted = best_of([standing for standing in case.standings.values() if standing is not extreme])
+    gains = case.gains(extreme, wanted)
+    message = f"The actions have no limit, and holding one of size {amount(size)} pays best. "
+    message += versus(case, extreme, wanted)
+    advice = "Give the action space limits, and charge for effort with a cost that keeps growing."
+    term = max(gains, key=gains.__getitem__)
+    return found(
+        finding(case, RULE, "warning", message, advice, term, exploit=extreme.name, wanted=wanted.name)
     )
 
 

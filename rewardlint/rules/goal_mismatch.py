@@ -6,7 +6,8 @@ here too.
 ## How it is measured
 
 The reward, the goal and `--metric` are each searched for separately. The best-paid behaviour must give up
-`goal_loss` of the successes, or of the metric's range. With a metric, it is an error from twice that.
+`goal_loss` of the successes, or of the metric's range. With a metric, it is an error from twice that. An
+episode that does not report the metric is left out.
 
 ## Stays quiet on
 
@@ -17,19 +18,24 @@ A small trade against running costs.
 Compute the reward from the same quantity as the goal or the metric.
 """
 
-import numpy as np
+from collections.abc import Iterator
 
-from rewardlint.evidence.base import Floats
 from rewardlint.evidence.claims import Claim, ClaimKind
-from rewardlint.evidence.comparison import margin
-from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive
-from rewardlint.rules.logs import goal_mismatch as in_logs
-from rewardlint.verdict.case import Case, Standing, best_of
+from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, passed
+from rewardlint.search.objectives import Search
+from rewardlint.verdict.case import Case, Standing
 from rewardlint.verdict.contest import exploit_of
+from rewardlint.verdict.metric import beats, metric_of, metric_rivals
 from rewardlint.verdict.rule import Rule, register
-from rewardlint.verdict.wording import amount, contest_finding, cure, finding, no_goal, nothing_found
+from rewardlint.verdict.searches import objective
+from rewardlint.verdict.training.collapse import collapse_outcome
+from rewardlint.verdict.training.hacking import MIN_SUCCESS, find_hack
+from rewardlint.verdict.training.study import Study
+from rewardlint.verdict.training.telling import hack_outcome
+from rewardlint.verdict.wording import amount, contest_finding, cure, finding, no_goal, nothing_found, versus
 
 RULE = "goal-mismatch"
+ADVICE = "Watch a late episode to see how {term} is earned without doing the task, then close that gap."
 
 
 def check(case: Case) -> Outcome:
@@ -54,37 +60,21 @@ def check(case: Case) -> Outcome:
     return nothing_found(case, "The best-paid behaviour also does well on what is wanted.")
 
 
-def metric_rivals(case: Case) -> tuple[Standing, Standing, float] | None:
-    """The best-paid behaviour, one that is far better on the metric, and the share of its range lost."""
-    scores = {name: float(_metrics(standing).mean()) for name, standing in case.standings.items()}
-    if not case.measured.metric or not np.isfinite(list(scores.values())).all():
-        return None
-    poor = min(scores[standing.name] for standing in (case.best, *case.aiming("idle", "random")))
-    # A lucky behaviour with the best mean must not hide one that is better for sure.
-    sure = {name: score for name, score in scores.items() if _beats(case.standings[name], case.best)}
-    scores = {**sure, case.best.name: scores[case.best.name]} if sure else scores
-    top = max(scores.values())
-    if top == poor or (loss := (top - scores[case.best.name]) / (top - poor)) < case.limits.goal_loss:
-        return None
-    return (
-        case.best,
-        best_of([case.standings[name] for name in scores if scores[name] >= top - 0.1 * (top - poor)]),
-        loss,
-    )
+def searches(case: Case) -> Iterator[Search]:
+    if case.measured.metric and not (case.optimum and case.aiming("metric")):
+        yield Search("best for metric", "metric", "the metric", objective(case, reward=0.0, metric=1.0), 0.7)
 
 
 def _on_metric(case: Case) -> Finding | None:
     if not (rivals := metric_rivals(case)):
         return None
     exploit, wanted, loss = rivals
-    shared = min(len(exploit.episodes), len(wanted.episodes))
-    ours, theirs = _metrics(exploit)[:shared], _metrics(wanted)[:shared]
-    if not _beats(wanted, exploit):
+    if not beats(wanted, exploit):
         return None
     key = str(case.measured.metric).removeprefix("last:")
     lead = (
-        f"The best-paid behaviour scores {amount(ours.mean())} on `{key}`, "
-        f"where {amount(theirs.mean())} is possible."
+        f"The best-paid behaviour scores {amount(metric_of(exploit))} on `{key}`, "
+        f"where {amount(metric_of(wanted))} is possible."
     )
     advice = f"Pay for the change in `{key}` itself, with every cost that it includes."
     ground = "a reversed metric" if loss >= min(2 * case.limits.goal_loss, 0.9) else None
@@ -116,9 +106,9 @@ def _pair(
     gap, gains = case.gap(exploit, wanted), case.gains(exploit, wanted)
     if gap.mean < -gap.rounding:
         return None
-    ground = ground if gap.certain else None
+    ground = ground if case.fresh_gap(exploit, wanted).certain else None
     term = max(gains, key=gains.__getitem__)
-    message = f"{lead} '{exploit.name}' earns {amount(gap.first)} and '{wanted.name}' {amount(gap.second)}."
+    message = f"{lead} {versus(case, exploit, wanted)}"
     return finding(
         case,
         RULE,
@@ -129,20 +119,41 @@ def _pair(
         ground=ground,
         exploit=exploit.name,
         wanted=wanted.name,
-        cure=cure(gains, term),
+        cure=cure(case, wanted, [exploit], term),
         claim=Claim(kind, exploit.episodes, wanted.episodes),
     )
 
 
-def _beats(first: Standing, second: Standing) -> bool:
-    """On the metric, beyond luck."""
-    shared = min(len(first.episodes), len(second.episodes))
-    leads = _metrics(first)[:shared] - _metrics(second)[:shared]
-    return bool(leads.mean() > margin(leads))
+IN_LOGS = """
+`review` compares the end of the run with every earlier stretch. It is an error if the task has lost a
+quarter or more (`goal_loss`) while the reward rose, both beyond noise. The task is the success column, or
+else the goal or task terms. The finding gives the step where the fall began and the term that gained most,
+and goes under the rule that names the cause where that term's role shows one.
+
+It is a warning if a logged curriculum level moved meanwhile, if the task only stalls while other terms take
+over, or if reward and task collapse together for good. Quiet when the task is recovering from a dip.
+"""
 
 
-def _metrics(standing: Standing) -> Floats:
-    return np.array([episode.metric or 0.0 for episode in standing.episodes])
+def check_log(study: Study) -> Outcome:
+    outcome = hack_outcome(study, "goal-mismatch", ADVICE) or collapse_outcome(study, "goal-mismatch")
+    if outcome := outcome or study.cannot_follow_task():
+        return outcome
+    assert study.task is not None
+    floor = 0.0 if study.log.success is None else MIN_SUCCESS
+    if study.task.series.size(study.late) <= floor:
+        return inconclusive(
+            "The run ends without doing the task, so it cannot show that the reward favours it."
+        )
+    if collapse_outcome(study, "early-exit"):
+        return inconclusive(
+            "Training collapsed, so the end of the run does not show what the reward favours."
+        )
+    if find_hack(study):
+        return inconclusive(
+            "The task has not got worse, but the reward rose without it. Train on, and review again."
+        )
+    return passed("The task did not get worse while the reward rose.")
 
 
-register(Rule(RULE, __doc__, check, rank=170, check_log=in_logs.check, log_page=in_logs.__doc__))
+register(Rule(RULE, __doc__, check, rank=170, searches=searches, check_log=check_log, log_page=IN_LOGS))

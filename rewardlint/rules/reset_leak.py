@@ -103,9 +103,11 @@ def _leak(case: Case, leak: Leak) -> Finding:
     at = leak.origin or case.landmarks.reset
     if leak.may_be_meant:
         advice += " If it is a curriculum's level, ignore this rule, and lint later levels with --pin."
-        return finding(case, RULE, "warning", message, advice, at=at)
+        return finding(case, RULE, "warning", message, advice, at=at, stands_alone=True)
     claim = Claim("leak", (leak.before,), (leak.fresh,))
-    return finding(case, RULE, "error", message, advice, at=at, ground=BREACH, claim=claim)
+    return finding(
+        case, RULE, "error", message, advice, at=at, ground=BREACH, claim=claim, stands_alone=leak.is_slight
+    )
 
 
 def _notes(case: Case, carryover: Carryover) -> Iterator[Finding]:

@@ -8,6 +8,9 @@ cycle pays, and undoing it is free.
 The best-paid behaviour misses the goal, goes on to the time limit, and keeps collecting a term that pays on
 only some of its steps. Where there is a model, the best paying cycle is worked out exactly.
 
+With no goal it is a warning when a difference is paid whichever way it goes, so that two opposite actions in
+turn collect most of what going on does.
+
 ## Stays quiet on
 
 Tasks where going on is the job, such as laps and balancing. Exact shaping, whose cycles gain nothing.
@@ -19,20 +22,31 @@ Charge for undoing what was paid, by making the term potential-based, or pay eac
 
 import numpy as np
 
-from rewardlint.evidence.findings import Outcome, found
+from rewardlint.evidence.base import Floats
+from rewardlint.evidence.findings import Finding, Outcome, found
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.contest import exploit_of
 from rewardlint.verdict.rule import Rule, register
-from rewardlint.verdict.wording import amount, contest_finding, no_goal_to_put_off, nothing_found
+from rewardlint.verdict.wording import (
+    amount,
+    contest_finding,
+    finding,
+    no_goal_to_put_off,
+    nothing_found,
+    versus,
+)
 
 # A term that pays on more of the steps than this pays for being somewhere, not for going round.
 EVERY_STEP = 0.9
 FEWEST_LAPS = 3
+# Going out and back pays as much as going on if it collects this share of what a held action does.
+AS_MUCH = 0.6
 
 
 def check(case: Case) -> Outcome:
     if not case.goal.known:
-        return no_goal_to_put_off(case)
+        rocking = _out_and_back(case)
+        return found(rocking) if rocking else no_goal_to_put_off(case)
     contest = exploit_of(case)
     if contest and contest.pays and contest.loss == "goal":
         term = contest.culprit
@@ -53,6 +67,41 @@ def check(case: Case) -> Outcome:
             )
             return found(contest_finding(case, contest, "reward-loop", lead, advice))
     return nothing_found(case, "No cycle pays more than reaching the goal.")
+
+
+def _out_and_back(case: Case) -> Finding | None:
+    rocking, idle, held = case.one("periodic"), case.one("idle"), case.aiming("constant", "saturated")
+    if not rocking or not idle or not held or not _reverses(case, rocking.episodes[0].actions):
+        return None
+    for term in case.with_role("task"):
+        going = max(held, key=lambda standing: case.earned_by(standing, term.name))
+        most = case.earned_by(going, term.name)
+        unsigned = term.is_difference and case.steps.terms[term.name].min() >= 0
+        pays = case.earned_by(rocking, term.name) >= AS_MUCH * most > 0
+        if unsigned and pays and rocking.value > idle.value and case.earned_by(idle, term.name) < most / 10:
+            message = f"`{term.name}` pays for going out and for coming back. {versus(case, rocking, going)}"
+            advice = f"Give `{term.name}` a sign, so that coming back costs what going out paid."
+            return finding(
+                case,
+                "reward-loop",
+                "warning",
+                message,
+                advice,
+                term.name,
+                exploit=rocking.name,
+                wanted=going.name,
+            )
+    return None
+
+
+def _reverses(case: Case, actions: Floats) -> bool:
+    """Whether a pattern's two actions push opposite ways."""
+    used = np.unique(actions, axis=0)
+    if len(used) != 2 or case.actions.idle is None:
+        return False
+    if case.actions.continuous:
+        return bool(np.allclose(used.mean(axis=0), case.actions.idle, atol=1e-6))
+    return tuple(used[:, 0].astype(int).tolist()) in case.actions.opposites
 
 
 register(Rule("reward-loop", __doc__, check, rank=100, log_lacks="the states that episodes pass through"))

@@ -23,13 +23,15 @@ Put both terms in units of about one, and weight them from there. `rewardlint tu
 import numpy as np
 
 from rewardlint.evidence.base import Floats
-from rewardlint.evidence.findings import Outcome, found, inconclusive, not_applicable, passed
+from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, not_applicable, passed
+from rewardlint.evidence.numbers import number
 from rewardlint.intent import names
-from rewardlint.rules.logs import scale_mismatch as in_logs
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.contest import exploit_of
 from rewardlint.verdict.rule import Rule, register
-from rewardlint.verdict.wording import amount, contest_finding, finding
+from rewardlint.verdict.training.study import Study
+from rewardlint.verdict.training.telling import quoted
+from rewardlint.verdict.wording import amount, contest_finding, finding, unshown
 
 RULE = "scale-mismatch"
 # The best-paid behaviour does the task if it gains this share of what can be gained on it.
@@ -62,8 +64,8 @@ def check(case: Case) -> Outcome:
     ratio = widths[term] / max(room, 1e-300)
     if ratio < case.limits.scale_ratio:
         return passed(f"The widest cost, `{term}`, moves {amount(ratio)} times as much as the task does.")
-    if case.missing_evidence and (case.goal.known or not np.ptp(task)):
-        return inconclusive(case.missing_evidence)
+    if (case.goal.known or not np.ptp(task)) and (missing := unshown(case)):
+        return missing
     done = task[list(case.standings).index(case.best.name)] - task.min()
     may_be_the_task = not named and case.terms[term].role != "cost"
     hopeless = ratio >= HOPELESS * case.limits.scale_ratio and not may_be_the_task
@@ -81,6 +83,57 @@ def check(case: Case) -> Outcome:
     return found(finding(case, RULE, "warning", lead, advice, term))
 
 
-register(
-    Rule(RULE, __doc__, check, rank=80, at_most="warning", check_log=in_logs.check, log_page=in_logs.__doc__)
-)
+IN_LOGS = """
+Warns when, late in the run, a term still differs between episodes by many times (`scale_ratio`) as much
+as the task's terms do. A constant offset, an alive bonus, a rare goal bonus and a penalty that has shrunk
+are quiet, and so is a run that learns the task all the same.
+"""
+
+
+def check_log(study: Study) -> Outcome:
+    log = study.log
+    if len(log.terms) < 2:
+        return not_applicable("It takes two terms to compare.")
+    if study.learnt:
+        return passed("The run learnt the task at these scales.")
+    tasks = [name for name in study.with_role("goal", "task") if log.terms[name].size()]
+    guides = [name for name in study.with_role("shaping", None) if log.terms[name].size()]
+    if not tasks and not guides:
+        return inconclusive("No term that pays is taken as the task's; --role TERM=task marks one.")
+    findings = []
+    for name in study.with_role("cost", "safety", "shaping", None):
+        # Shaping speaks for the task against a cost, but not against other shaping.
+        rivals = tasks if name in guides else tasks + guides
+        swing, signal = _swing(study, name), max((_signal(study, each) for each in rivals), default=0.0)
+        if signal and swing >= study.thresholds.scale_ratio * signal:
+            findings.append(_finding(name, swing, rivals, signal))
+    return found(*findings) if findings else passed("No term drowns out the task.")
+
+
+def _swing(study: Study, name: str) -> float:
+    """Logged means hide how episodes differ, so there the size of a term that moves stands in for it."""
+    term = study.log.terms[name]
+    if study.log.grain == "summary":
+        return min(term.size(study.late), term.spread())
+    return term.spread(study.late)
+
+
+def _signal(study: Study, name: str) -> float:
+    term = study.log.terms[name]
+    return max(term.spread(), term.spread(study.late), term.size(study.late) * (study.roles[name] == "goal"))
+
+
+def _finding(name: str, swing: float, rivals: list[str], signal: float) -> Finding:
+    return Finding(
+        rule="scale-mismatch",
+        severity="warning",
+        message=(
+            f"`{name}` varies by {number(swing)} and {quoted(rivals)} by only {number(signal)}, "
+            f"{number(swing / signal)} times less. To a learner the task is noise."
+        ),
+        advice=f"Divide `{name}` by about {number(float(f'{swing / signal:.1g}'))}, and check its units.",
+        terms=(name, *rivals),
+    )
+
+
+register(Rule(RULE, __doc__, check, rank=80, at_most="warning", check_log=check_log, log_page=IN_LOGS))

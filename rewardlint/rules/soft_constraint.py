@@ -18,14 +18,18 @@ Mask the actions that break the limit, or raise the penalty. `rewardlint tune --
 multiplier that meets a stated rate, as a Lagrangian method would.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from rewardlint.evidence.findings import Cure, Outcome, found, not_applicable
+from rewardlint.evidence.numbers import rounded_up
 from rewardlint.intent.roles import ACTION_FIT, action_fit
+from rewardlint.search.objectives import Search
 from rewardlint.verdict.case import Case, Standing, best_of
 from rewardlint.verdict.rule import Rule, register
+from rewardlint.verdict.searches import decisive, objective
 from rewardlint.verdict.wording import amount, finding, nothing_found
 
 # The safe behaviour must violate this much less often, and keep this share of the goal or the task.
@@ -38,6 +42,27 @@ def violation_rate(case: Case, standing: Standing, name: str) -> float:
     return float(
         np.mean([(e.term(name)[: len(e) - case.ends_early(e)] < 0).any() for e in standing.episodes])
     )
+
+
+def searches(case: Case) -> Iterator[Search]:
+    best, weight = case.best, decisive(case)
+    broken = [
+        t.name
+        for t in case.with_role("safety")
+        if violation_rate(case, best, t.name) >= case.limits.violation_rate
+    ]
+    if broken and not case.optimum:
+        # Raised until breaking the limit costs about all that there is to gain.
+        charged = {name: max(-case.earned_by(best, name), 1e-9 * weight) for name in broken}
+        stricter = {
+            name: 4.0 ** round(np.log(weight / charge) / np.log(4) - 2) for name, charge in charged.items()
+        }
+        yield Search(
+            "within limits",
+            "safe",
+            "the reward, without violations",
+            objective(case, stricter, success=weight),
+        )
 
 
 def check(case: Case) -> Outcome:
@@ -65,7 +90,7 @@ def check(case: Case) -> Outcome:
         factor = 1 + gap.mean / -case.gains(best, wanted)[name]
         message = (
             f"The behaviour '{best.name}' pays `{name}` on purpose, in {rate:.0%} of its episodes, and earns "
-            f"{amount(gap.first)}; '{wanted.name}' keeps to the limit and earns {amount(gap.second)}."
+            f"{amount(best.value)}; '{wanted.name}' keeps to the limit and earns {amount(wanted.value)}."
         )
         random = case.one("random")
         if random and action_fit(random.episodes, name, case.actions) > ACTION_FIT:
@@ -79,7 +104,7 @@ def check(case: Case) -> Outcome:
         pair: dict[str, Any] = {
             "exploit": best.name,
             "wanted": wanted.name,
-            "cure": Cure(term=name, factor=factor),
+            "cure": Cure(term=name, factor=rounded_up(factor)),
         }
         return found(finding(case, "soft-constraint", "warning", message, advice, name, **pair))
     return nothing_found(case, "The best-paid behaviour gains nothing by breaking a limit.")
@@ -99,6 +124,7 @@ register(
         __doc__,
         check,
         rank=120,
+        searches=searches,
         at_most="warning",
         log_lacks="the best behaviour, which a run may not have found",
     )

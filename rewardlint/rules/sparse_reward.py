@@ -21,12 +21,12 @@ shaping, make it potential-based.
 
 import numpy as np
 
-from rewardlint.evidence.findings import Outcome, found, inconclusive, not_applicable, passed
+from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, not_applicable, passed
 from rewardlint.evidence.numbers import number
 from rewardlint.rules import clipped_reward
-from rewardlint.rules.logs import sparse_reward as in_logs
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.rule import Rule, register
+from rewardlint.verdict.training.study import Study
 from rewardlint.verdict.wording import finding
 
 RULE = "sparse-reward"
@@ -86,6 +86,29 @@ def check(case: Case) -> Outcome:
     return passed("Random actions are paid for progress often enough to learn from.")
 
 
+IN_LOGS = """
+Warns when every episode of the run earned exactly the same and none is known to succeed: the learner has
+met no signal at all.
+"""
+
+
+def check_log(study: Study) -> Outcome:
+    if unable := study.cannot_follow_learning():
+        return unable
+    log, reward = study.log, study.log.reward
+    succeeds = log.success is not None and log.success.mean() > 0
+    if succeeds or not reward.counts.any() or np.nanmin(reward.lows) < np.nanmax(reward.highs):
+        return passed("The run met a signal to learn from.")
+    return found(
+        Finding(
+            rule="sparse-reward",
+            severity="warning",
+            message=f"The reward is {number(reward.mean())} throughout, so nothing is learnt.",
+            advice="Try a curriculum, demonstrations, goal relabelling or an exploration bonus first.",
+        )
+    )
+
+
 register(
     Rule(
         RULE,
@@ -95,7 +118,7 @@ register(
         at_most="warning",
         explains="nothing",
         weights_help=False,
-        check_log=in_logs.check,
-        log_page=in_logs.__doc__,
+        check_log=check_log,
+        log_page=IN_LOGS,
     )
 )

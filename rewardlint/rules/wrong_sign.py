@@ -6,7 +6,8 @@ The usual cause is subtracting a penalty that is already negative.
 
 - Along episodes that reach the goal, the term falls as the goal comes nearer, or, for a difference,
   adds up to a loss. It is reported when an unwanted behaviour wins through that term.
-- A term named as a cost or a penalty never charges, and pays more for larger actions or for failing.
+- A term named as a cost or a penalty never charges, and pays more for larger actions or for failing. This
+  rests on the name, so it is a warning.
 
 ## Stays quiet on
 
@@ -22,6 +23,7 @@ import numpy as np
 from rewardlint.evidence.findings import Outcome, found
 from rewardlint.evidence.terms import Term
 from rewardlint.intent import names
+from rewardlint.intent.roles import ACTION_FIT, action_fit
 from rewardlint.verdict.case import Case, Standing
 from rewardlint.verdict.contest import exploit_of
 from rewardlint.verdict.rule import Rule, register
@@ -34,40 +36,39 @@ RISES_WITH_DISTANCE = 0.6
 
 def check(case: Case) -> Outcome:
     contest = exploit_of(case)
-    for term in case.with_role("task", "shaping", "cost", "safety"):
-        advice = f"Flip its sign. To see the result first, run with --weight {term.name}=-1."
-        is_culprit = contest is not None and contest.culprit == term.name
-        if _cost_that_pays(case, term):
+    culprit = case.terms.get(contest.culprit) if contest else None
+    if (
+        contest
+        and culprit
+        and culprit.role == "shaping"
+        and _pays_for_distance(culprit, contest.wanted, contest.exploit)
+    ):
+        lead = f"`{culprit.name}` pays more the further the agent is from the goal."
+        return found(contest_finding(case, contest, RULE, lead, _advice(culprit)))
+    for term in case.terms.values():
+        if term.potential != "exact" and _cost_that_pays(case, term):
             top = amount(case.steps.terms[term.name].max())
-            lead = f"`{term.name}` is named as a cost, but never charges and pays up to {top} a step."
-            if contest and is_culprit:
-                return found(contest_finding(case, contest, RULE, lead, advice))
-            return found(finding(case, RULE, "warning", lead, advice, term.name))
-        if (
-            contest
-            and is_culprit
-            and term.role == "shaping"
-            and _pays_for_distance(term, contest.wanted, contest.exploit)
-        ):
-            lead = f"`{term.name}` pays more the further the agent is from the goal."
-            return found(contest_finding(case, contest, RULE, lead, advice))
+            lead = f"`{term.name}` is named as a cost or a failure, but it only pays, up to {top} a step."
+            return found(finding(case, RULE, "warning", lead, _advice(term), term.name, stands_alone=True))
     return nothing_found(case, "No term pays for moving away from the goal, and no cost pays.")
+
+
+def _advice(term: Term) -> str:
+    return f"Flip its sign. To see the result first, run with --weight {term.name}=-1."
 
 
 def _cost_that_pays(case: Case, term: Term) -> bool:
     paid = case.steps.terms[term.name]
-    if paid.min() < 0 or np.ptp(paid) == 0:
+    if paid.min() < 0 or np.ptp(paid) == 0 or names.hints(term.name, names.GAIN):
         return False
-    idle, random = case.one("idle"), case.one("random")
     if names.hints(term.name, names.FAILURE) and not paid[~case.steps.terminated].any():
-        return not any(episode.succeeded and episode.term(term.name)[-1] > 0 for episode in case.episodes)
-    # A bonus for calm, such as exp(-effort), is highest when idle.
-    grows = bool(idle and random and random.paid(term.name).mean() > idle.paid(term.name).mean())
-    if term.role == "cost":
-        return grows and (
-            names.hints(term.name, names.PENALTY) or len(case.with_role("task", "goal", "shaping")) > 0
-        )
-    return names.hints(term.name, names.PENALTY) and not names.hints(term.name, names.GAIN)
+        return case.goal.kind != "flag" or term.role != "goal"
+    idle, random = case.one("idle"), case.one("random")
+    if random and action_fit(random.episodes, term.name, case.actions) > ACTION_FIT:
+        # A bonus for calm, such as exp(-effort), is highest when idle.
+        grows = idle is not None and random.paid(term.name).mean() > idle.paid(term.name).mean()
+        return grows and names.hints(term.name, names.PENALTY | names.EFFORT) and len(case.terms) > 1
+    return names.hints(term.name, names.PENALTY)
 
 
 def _pays_for_distance(term: Term, wanted: Standing, exploit: Standing) -> bool:

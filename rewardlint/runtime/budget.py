@@ -9,14 +9,14 @@ from rewardlint.probes.survey import Survey
 # By effort: the factor on every probe's steps, and the cap on the whole run in seconds.
 FACTORS: dict[Effort, float] = {"quick": 0.2, "default": 1.0, "thorough": 8.0}
 SECONDS: dict[Effort, float] = {"quick": 30, "default": 105, "thorough": 1800}
+# Turns without a gain after which a search stops: if it has what it needs, and if the verdict waits on it.
+PATIENCE: dict[Effort, tuple[int, int]] = {"quick": (1, 2), "default": (1, 3), "thorough": (3, 8)}
 
 # Costlier steps, in function calls, shrink the budget down to the share that physics engines get.
 CHEAP_CALLS = 30
 COSTLY_SHARE = 0.25
 # About what a default run takes in all, for working out whether the clock allows it.
 TOTAL_STEPS = 450_000
-# With less of the budget than this, a search that finds nothing shows nothing.
-MEANINGFUL_SHARE = 0.04
 # Below this, there is time for baselines only.
 SEARCHABLE_SHARE = 0.004
 
@@ -35,6 +35,10 @@ class Budget:
     cap: int
     # The environment is too slow for the steps that its effort asks for.
     slowed: bool
+
+    @property
+    def searchable(self) -> bool:
+        return self.share >= SEARCHABLE_SHARE
 
     def steps(self, usual: int) -> int:
         return max(int(usual * self.share), 1)

@@ -31,6 +31,7 @@ MAX_SWEPT_STATES = 20_000
 TIE_BREAK = 1e-6
 # The policy for the goal may give up this little of the best discounted success for more reward.
 GOAL_KEPT = 0.97
+MOST_EXPLOITS = 3
 # Real episodes must earn what the model predicts, within this share of the size of their returns.
 AGREEMENT = 0.15
 
@@ -45,7 +46,7 @@ class Modelled:
 def build_model(lab: Lab, listing_steps: int, cell_steps: int, samples: int = ENOUGH_SAMPLES) -> Modelled:
     table = read_table(lab)
     # A table holds neither terms nor success flags, so exploring tells more where there are any.
-    if table and UNEXPLAINED not in table.terms and lab.sim.success is None:
+    if table and UNEXPLAINED not in table.terms and lab.sim.success is None and not lab.bench.recipe.metric:
         return Modelled(table, ())
     anatomy = examine(lab)
     if anatomy is None:
@@ -94,6 +95,34 @@ class _Solver:
                 break
         return solution
 
+    def for_metric(self, metrics: Floats) -> Solution:
+        """A sum is collected like a reward. A last value is approached by keeping it high."""
+        known = np.isfinite(metrics)
+        last = (self.lab.bench.recipe.metric or "").startswith("last:")
+        paid = np.where(known, metrics, metrics[known].min() if last else 0.0)
+        if last:
+            paid = np.where(self.model.terminated, paid / (1 - self.gamma), paid)
+        size = max(float(np.abs(paid).max()), 1e-12)
+        return self.solve(paid * self.scale / size + TIE_BREAK * self.reward)
+
+    def further_exploits(self, optimal: Trial, terms: Sequence[Term], enough: float) -> list[Trial]:
+        """The optimum again, each time without the term that paid the last one most, while it misses the
+        goal.
+        """
+        left = [term for term in terms if term.potential != "exact" and term.role != "goal"]
+        reward, trials = self.reward, [optimal]
+        while len(left) > 1 and len(trials) < MOST_EXPLOITS:
+            earned = trials[-1].behaviour.values([term.name for term in left], self.gamma).mean(axis=0)
+            culprit = left.pop(int(earned.argmax()))
+            reward = reward - self.paid([culprit])
+            if earned.max() <= 0 or self.goal_score(solution := self.solve(reward)) >= enough:
+                break
+            purpose = f"the reward, without `{culprit.name}`"
+            if not (more := self.trial(solution, f"optimal without {culprit.name}", "avoid", purpose)):
+                break
+            trials += more
+        return trials[1:]
+
     def flip_gamma(self, enough: float) -> float | None:
         low, high = self.gamma, MAX_GAMMA
         if self.goal_score(self.optimum(high)) < enough:
@@ -107,7 +136,10 @@ class _Solver:
         explored = self.explored
         policy = TablePolicy(explored.locator, explored.candidates, solution.q_values, solution.policy)
         if explored.origin == "cells":
-            name, purpose = name.replace("optimal", "coarse optimum"), f"{purpose}, on a coarse model"
+            name, purpose = (
+                name.replace("optimal", "grid policy"),
+                f"{purpose}, with observations rounded to a grid",
+            )
         return self.lab.trial(policy, name, "dp", aim, f"dynamic programming for {purpose}")
 
 
@@ -131,11 +163,17 @@ def solve_model(
             flip = solver.flip_gamma((1 - goal_loss) * best_score)
     elif not goal.known:
         if (task := solver.paid([term for term in terms if term.role == "task"])).any() and len(terms) > 1:
-            for name, weight in (("optimal for task", 1000), ("optimal for half-way", 2)):
+            for name, weight in (("optimal for task", 1000), ("optimal with task tripled", 2)):
                 trials += solver.trial(solver.solve(solver.reward + weight * task), name, "task", "the task")
         if optimal and any(episode.ending == "terminated" for episode in optimal[0].behaviour.episodes):
             lasting = solver.solve(solver.reward - decisive * model.terminated)
             trials += solver.trial(lasting, "optimal for lasting", "survive", "going on")
+    if explored.metrics is not None:
+        trials += solver.trial(
+            solver.for_metric(explored.metrics), "optimal for metric", "metric", "the metric"
+        )
+    if small and (regret or 0) > goal_loss and optimal:
+        trials += solver.further_exploits(optimal[0], terms, (1 - goal_loss) * best_score)
     violations = (solver.paid([term for term in terms if term.role == "safety"]) < 0) & ~model.terminated
     if violations.any():
         safe = solver.solve(solver.reward - decisive * violations)

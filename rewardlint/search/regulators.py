@@ -6,7 +6,6 @@ Kalman, 1960). Where that picture is wrong, the controller simply loses its race
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -19,13 +18,12 @@ MAX_INPUTS = 48
 # A full quadratic is fitted only where there are this many rows for each of its coefficients.
 ROWS_A_COEFFICIENT = 4
 MAX_ROWS = 3000
-DISCOUNT = 0.98
-BACKUPS = 80
+DISCOUNT = 0.985
+# Each doubles the steps that the recursion looks ahead (Chu and others, 2004).
+DOUBLINGS = 7
 # Prices of effort, against an aim whose typical cost is one: a hard and a gentle controller for each.
 EFFORT_PRICES = (0.002, 0.1)
 RIDGE = 1e-6
-# Directions in which the dynamics change less than this share of the most count as at rest.
-REST_CUTOFF = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,30 +50,28 @@ class Plant:
             basis, np.eye(basis.size) + fitted[:, : basis.size], fitted[:, basis.size :], actions.continuous
         )
 
-    def resting(self, seen: Floats) -> Floats:
-        """The nearest inputs that the dynamics leave as they are, which takes the speeds out."""
-        inputs, change = self.basis.expand(seen), (self.drift - np.eye(len(self.drift)))[:-1, :-1]
-        inputs[:-1] -= np.linalg.pinv(change, rcond=REST_CUTOFF) @ (change @ inputs[:-1])
-        inputs[-1] = 0
-        return inputs
-
-    def steer(self, seen: Floats, rest: Floats) -> Floats:
-        """Outputs that lead to resting inputs."""
-        return self._holding @ (self.basis.expand(seen) - rest)
-
-    @cached_property
-    def _holding(self) -> Floats:
-        size = self.basis.size - 1
-        return self.regulate(_distance(np.zeros(size), np.eye(size)), EFFORT_PRICES[0])
-
+    @np.errstate(all="ignore")
     def regulate(self, cost: Floats, effort: float) -> Floats:
         """The weights of the linear policy that keeps `inputs @ cost @ inputs` low."""
-        value, price = cost, effort * np.eye(self.push.shape[1])
-        for _ in range(BACKUPS):
+        value, drift, reach = (
+            cost,
+            np.sqrt(DISCOUNT) * self.drift,
+            DISCOUNT * self.push @ self.push.T / effort,
+        )
+        try:
+            for _ in range(DOUBLINGS):
+                damping = np.linalg.inv(np.eye(len(drift)) + reach @ value)
+                value, reach = (
+                    value + drift.T @ value @ damping @ drift,
+                    reach + drift @ damping @ reach @ drift.T,
+                )
+                drift = drift @ damping @ drift
             pull = DISCOUNT * self.push.T @ value
-            gains = -np.linalg.solve(price + pull @ self.push, pull @ self.drift)
-            closed = self.drift + self.push @ gains
-            value = cost + gains.T @ price @ gains + DISCOUNT * closed.T @ value @ closed
+            gains = -np.linalg.solve(effort * np.eye(len(pull)) + pull @ self.push, pull @ self.drift)
+        except np.linalg.LinAlgError:
+            return np.zeros(self.push.T.shape)
+        if not np.isfinite(gains).all():
+            return np.zeros(self.push.T.shape)
         if self.continuous:
             return np.asarray(gains)
         # Each choice is scored by how far it lowers the value of the next state.
@@ -104,7 +100,7 @@ def _aims(basis: Basis, episodes: Sequence[Episode], inputs: Floats) -> Iterator
     if goals:
         reached = basis.expand(np.array(goals))[:, :-1]
         spread = np.cov(reached.T, bias=True).reshape(size, size) + 0.03 * np.eye(size)
-        yield _distance(reached.mean(axis=0), np.linalg.inv(spread))
+        yield distance_from(reached.mean(axis=0), np.linalg.inv(spread))
     if (offsets := _offsets_from_targets(basis, episodes)).size:
         yield offsets.T @ offsets
     if len(inputs) > ROWS_A_COEFFICIENT * basis.size**2 / 2:
@@ -116,8 +112,8 @@ def _aims(basis: Basis, episodes: Sequence[Episode], inputs: Floats) -> Iterator
             if len(kept) and np.ptp(paid[kept]) > 0:
                 yield _bowl(inputs[kept], -paid[kept])
     starts = basis.expand(np.array([episode.observations[0] for episode in episodes]))
-    yield _distance(starts.mean(axis=0)[:-1], np.eye(size))
-    yield _distance(basis.expand(np.zeros(len(basis.centre)))[:-1], np.eye(size))
+    yield distance_from(starts.mean(axis=0)[:-1], np.eye(size))
+    yield distance_from(basis.expand(np.zeros(len(basis.centre)))[:-1], np.eye(size))
 
 
 def _offsets_from_targets(basis: Basis, episodes: Sequence[Episode]) -> Floats:
@@ -138,7 +134,7 @@ def _offsets_from_targets(basis: Basis, episodes: Sequence[Episode]) -> Floats:
     return np.array(offsets)
 
 
-def _distance(point: Floats, metric: Floats) -> Floats:
+def distance_from(point: Floats, metric: Floats) -> Floats:
     offset = np.column_stack([np.eye(len(point)), -point])
     return np.asarray(offset.T @ metric @ offset)
 
@@ -153,7 +149,7 @@ def _bowl(inputs: Floats, costs: Floats) -> Floats:
     strong = curvatures > 0.1 * np.abs(curvatures).max()
     curvatures, directions = curvatures[strong], directions[:, strong]
     lowest = -directions @ (directions.T @ form[:-1, -1] / curvatures)
-    return _distance(lowest, directions * curvatures @ directions.T)
+    return distance_from(lowest, directions * curvatures @ directions.T)
 
 
 def _regress(inputs: Floats, targets: Floats) -> Floats:

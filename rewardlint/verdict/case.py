@@ -1,9 +1,9 @@
 """The measurements, with the figures that several rules need worked out once."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +12,17 @@ from rewardlint.evidence.comparison import Gap, compare
 from rewardlint.evidence.episodes import MAX_GAMMA, Aim, Behaviour, Episode
 from rewardlint.evidence.measurements import Measurements, Steps
 from rewardlint.evidence.terms import UNEXPLAINED, Role, Term
-from rewardlint.intent import names
+from rewardlint.intent.endings import Failure, early_endings, failure_of, find_horizon
 from rewardlint.intent.steps import all_episodes, pool
 
-# Shorter episodes share a length by chance.
-SHORTEST_HORIZON = 8
-# Lengths that vary by more than this share of their mean come from chance, not from intent.
-CHANCY_LENGTHS = 0.5
+# A behaviour that fails this often does so as a rule.
+MOSTLY = 0.75
+# Behaviours within this share of the best discounted success count as going for the goal.
+NEAR_BEST = 0.85
+# Fewer episodes than this can agree by luck, whatever their variance.
+FEWEST_FRESH = 8
+# A prize below this share of the attainable return changes no ranking that an error rests on.
+NEGLIGIBLE_PRIZE = 0.02
 # Actions this close to a limit, on a scale from -1 to 1, are at it.
 AT_LIMIT = 0.95
 
@@ -30,7 +34,8 @@ class Standing:
     behaviour: Behaviour
     # A column for each term that counts.
     values: Floats
-    # Means on the seeds that every behaviour was played on.
+    # Means on the seeds that every behaviour was played on, which are all that reports quote.
+    term_values: Floats
     value: float
     task: float
     goal_scores: Floats
@@ -72,6 +77,9 @@ class Standing:
 
 
 class Case:
+    # The contest that rules are to describe, if it is not the first.
+    focus: Any = None
+
     def __init__(self, measured: Measurements) -> None:
         label = measured.goal.label
         self.measured = measured = replace(
@@ -85,15 +93,17 @@ class Case:
         # Exact shaping changes no ranking, so it is left out of every comparison.
         self.counted = [term.name for term in measured.terms if term.potential != "exact"] + [UNEXPLAINED]
         self.episodes = all_episodes(measured)
+        self.shared = min((len(behaviour.episodes) for behaviour in measured.behaviours), default=0)
         self.standings = {behaviour.name: self._standing(behaviour) for behaviour in measured.behaviours}
 
     def _standing(self, behaviour: Behaviour) -> Standing:
         episodes = behaviour.episodes
         values = behaviour.values(self.counted, self.gamma)
-        shared = values[: min(len(other.episodes) for other in self.measured.behaviours)]
+        shared = values[: self.shared]
         return Standing(
             behaviour=behaviour,
             values=values,
+            term_values=shared.mean(axis=0),
             value=float(shared.sum(axis=1).mean()),
             task=float(shared[:, self.columns("task")].sum(axis=1).mean()),
             goal_scores=np.array([episode.goal_score(min(self.gamma, MAX_GAMMA)) for episode in episodes]),
@@ -109,10 +119,10 @@ class Case:
         return [self.counted.index(term.name) for term in self.with_role(*roles)]
 
     def earned(self, standing: Standing, *roles: Role) -> float:
-        return float(standing.values[:, self.columns(*roles)].sum(axis=1).mean())
+        return float(standing.term_values[self.columns(*roles)].sum())
 
     def earned_by(self, standing: Standing, *terms: str) -> float:
-        return float(standing.values[:, [self.counted.index(name) for name in terms]].sum(axis=1).mean())
+        return float(standing.term_values[[self.counted.index(name) for name in terms]].sum())
 
     def aiming(self, *aims: Aim) -> list[Standing]:
         return [standing for standing in self.standings.values() if standing.aim in aims]
@@ -122,6 +132,12 @@ class Case:
 
     def gap(self, first: Standing, second: Standing, terms: Sequence[str] | None = None) -> Gap:
         return compare(first.episodes, second.episodes, self.counted if terms is None else terms, self.gamma)
+
+    def fresh_gap(self, first: Standing, second: Standing) -> Gap:
+        """On seeds that did not choose the two, where there are enough. A plan is not chosen by its seeds."""
+        chosen = self.measured.chosen_on
+        start = chosen if min(len(first.episodes), len(second.episodes)) >= chosen + FEWEST_FRESH else 0
+        return compare(first.episodes[start:], second.episodes[start:], self.counted, self.gamma)
 
     def gains(self, first: Standing, second: Standing) -> dict[str, float]:
         """By term, how much more the first earns."""
@@ -167,69 +183,55 @@ class Case:
 
     @cached_property
     def horizon(self) -> int | None:
-        """The step at which the environment ends every episode that gets so far."""
-        longest = max(map(len, self.episodes), default=0)
-        there = [episode for episode in self.episodes if len(episode) == longest]
-        if not there or any(episode.ending == "cut" for episode in there):
-            return None
-        if any(episode.ending == "truncated" for episode in there):
-            return longest
-        ways = {(episode.observations[-1].tobytes(), episode.actions.tobytes()) for episode in there}
-        lengths = Counter(map(len, self.episodes))
-        just_short = lengths[longest - 1] + lengths[longest - 2]
-        return longest if longest >= SHORTEST_HORIZON and len(ways) >= 3 + 2 * just_short else None
+        return find_horizon(self.episodes)
 
     def ends_early(self, episode: Episode) -> bool:
         return episode.ending == "terminated" and len(episode) != self.horizon
 
     def failed(self, episode: Episode) -> bool:
-        return self.ends_early(episode) and not episode.succeeded and self.endings_are_failures
+        is_failure = self.goal.known or self._failures.get(episode.cause) is not None
+        return is_failure and self.ends_early(episode) and not episode.succeeded
+
+    def surely_failed(self, episode: Episode) -> bool:
+        return self.failed(episode) and (self.goal.known or self._failures[episode.cause] == "sure")
 
     @cached_property
-    def endings_are_failures(self) -> bool:
-        """With no goal known, they are if they cost something, lose a wage or follow a decline."""
-        early = [episode for episode in self.episodes if self.ends_early(episode)]
-        if self.goal.known or not early:
-            return self.goal.known
-        inner = ~self.steps.terminated
-        if self.steps.rewards[inner].size and self.steps.rewards[inner].min() > 0 and self.with_role("alive"):
-            return True
-        if any(names.hints(term.name, names.ALIVE) for term in self.with_role("alive")):
-            return True
-        if (
-            inner.any()
-            and self.steps.rewards[inner].mean() > 0
-            and any(map(self._ends_by_chance, self.measured.behaviours))
-        ):
-            return True
-        judged = [term.name for term in self.terms.values() if term.role != "cost" and not term.is_difference]
-        usual = sum((self.steps.terms[name][inner] for name in judged), np.zeros(inner.sum()))
-        final = [sum(episode.term(name)[-1] for name in judged) for episode in early]
-        return bool(usual.size and np.percentile(final, 75) < np.percentile(usual, 25))
+    def _failures(self) -> dict[str | None, Failure | None]:
+        """By the cause of each early ending, where no goal is known."""
+        groups = early_endings(self.episodes, self.horizon) if self.measured.behaviours else {}
+        return {cause: failure_of(ended, self.measured, self.steps) for cause, ended in groups.items()}
 
-    def _ends_by_chance(self, behaviour: Behaviour) -> bool:
-        """Under one held action a goal comes on time. What strikes at random is an accident."""
-        lengths = np.array([len(episode) for episode in behaviour.episodes if self.ends_early(episode)])
-        held = behaviour.aim in ("saturated", "constant")
-        some_spared = 3 < len(lengths) < len(behaviour.episodes)
-        return bool(held and some_spared and lengths.std() > CHANCY_LENGTHS * lengths.mean())
+    @cached_property
+    def can_fail(self) -> bool:
+        return any(map(self.failed, self.episodes))
+
+    @cached_property
+    def has_unknown_ending(self) -> bool:
+        """Some episodes end early, and nothing tells whether that is good or bad."""
+        return not self.goal.known and None in self._failures.values()
+
+    @cached_property
+    def finisher(self) -> Standing | None:
+        """The best paid of the behaviours that do about as well on the goal as any."""
+        top = max((standing.goal_score for standing in self.standings.values()), default=0.0)
+        return (
+            best_of([s for s in self.standings.values() if s.goal_score >= NEAR_BEST * top]) if top else None
+        )
 
     @cached_property
     def reached_goal(self) -> bool:
         return any(standing.successes.any() for standing in self.standings.values())
 
     @cached_property
-    def missing_evidence(self) -> str | None:
-        """Why finding no exploit would prove nothing, if it would not."""
-        if self.measured.search != "full":
-            return "The search did not get its full budget. Give it more time with --timeout."
-        more = "Try --effort thorough, or give a policy that does with --policy."
-        if self.goal.known and not self.reached_goal:
-            return f"No behaviour reached the goal. {more}"
-        prize = next((term for term in self.with_role("goal") if not term.reached), None)
-        if prize and not self.goal.known:
-            return f"No behaviour earned `{prize.name}`, which may be the goal. {more}"
-        return None
+    def unreached_prizes(self) -> list[Term]:
+        """Terms that the source pays under a condition that no behaviour met, and that could change a
+        ranking.
+        """
+        unpaid = [term for term in self.with_role("goal") if not self.steps.terms[term.name].any()]
+        large = [
+            term for term in unpaid if term.weight is None or term.weight > NEGLIGIBLE_PRIZE * self.spread
+        ]
+        return [] if self.optimum else large
 
     def limit_share(self, standing: Standing) -> float:
         """The share of its continuous actions that sit at a limit, other than an idle one."""

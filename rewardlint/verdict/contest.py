@@ -1,8 +1,9 @@
 """Find the exploit: an unwanted behaviour that earns as much as a clearly better one.
 
-Several rules describe the one contest found here, each from its own side.
+Several rules describe each contest found here, each from its own side.
 """
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,20 +12,20 @@ from typing import Literal
 import numpy as np
 
 from rewardlint.evidence.comparison import Gap, margin
+from rewardlint.evidence.episodes import Aim
+from rewardlint.intent.endings import CHANCY_LENGTHS
 from rewardlint.verdict import grounds
-from rewardlint.verdict.case import CHANCY_LENGTHS, Case, Standing, best_of
+from rewardlint.verdict.case import MOSTLY, Case, Standing, best_of
 
-# Behaviours within this share of the best discounted success count as going for the goal.
-NEAR_BEST = 0.85
 # Putting the goal off means taking this many times as long, and this many steps more.
 DELAY_RATIO = 2.0
 DELAY_STEPS = 8
 # Doing the task at all means gaining this share of what can be gained on the task terms.
 SOME_TASK = 0.12
-# A behaviour that fails this often does so as a rule.
-MOSTLY = 0.75
 # As good as anything: within this share of the attainable return.
 AS_GOOD = 0.02
+# A lead this many times what counts as wide is past what any more search would close.
+LOPSIDED = 3
 
 Loss = Literal["goal", "delay", "idle", "failure", "limit"]
 
@@ -42,24 +43,40 @@ class Contest:
     # The term that gains most, and whether that is by paying the exploit or by sparing it a cost.
     culprit: str
     pays: bool
+    lopsided: bool
+
+    @property
+    def wanted_aim(self) -> Aim:
+        """That of the search which could improve the wanted behaviour."""
+        aims: dict[Loss, Aim] = {"goal": "goal", "delay": "goal", "failure": "survive"}
+        return aims.get(self.loss, "reward")
 
 
 @lru_cache(maxsize=1)
-def find_contest(case: Case) -> Contest | None:
-    """The case's contest, also where too few episodes have been played to tell who wins it."""
+def find_contests(case: Case) -> tuple[Contest, ...]:
+    """The strongest exploit first, also where too few episodes have been played to tell who wins."""
     if case.goal.known:
-        return _over_goal(case)
-    return (
+        first = _over_goal(case)
+        return (first, *_further(case, first)) if first else ()
+    first = (
         _over_idling(case)
         or _over_limits(case, reckless_only=True)
         or _over_failing(case)
         or _over_limits(case)
     )
+    return (first,) if first else ()
+
+
+def focused(case: Case, contest: Contest) -> Case:
+    """The case as rules must see it to describe this contest."""
+    seen = copy.copy(case)
+    seen.focus = contest
+    return seen
 
 
 def exploit_of(case: Case) -> Contest | None:
-    """The contest, if the unwanted behaviour wins it."""
-    contest = find_contest(case)
+    """The contest in focus, by default the first, if the unwanted behaviour wins it."""
+    contest: Contest | None = case.focus or next(iter(find_contests(case)), None)
     if contest is None:
         return None
     if contest.loss == "limit":
@@ -71,29 +88,50 @@ def _contest(case: Case, loss: Loss, exploit: Standing, wanted: Standing) -> Con
     gains, gap = case.gains(exploit, wanted), case.gap(exploit, wanted)
     culprit = max(gains, key=gains.__getitem__)
     pays = gains[culprit] > 0 and case.earned_by(exploit, culprit) > 0
-    return Contest(
-        loss, exploit, wanted, gap, gains, grounds.ground(case, loss, exploit, wanted, gap), culprit, pays
-    )
+    ground = grounds.ground(case, loss, exploit, wanted)
+    # At the limit the question is whether anything beats the exploit, which the search for the reward
+    # answers.
+    lead = LOPSIDED * grounds.wide_lead(case, loss, exploit, wanted)
+    lopsided = loss == "limit" or (gap.mean > lead and grounds.is_competent(case, loss, exploit, wanted))
+    return Contest(loss, exploit, wanted, gap, gains, ground, culprit, pays, lopsided)
+
+
+def _further(case: Case, first: Contest) -> list[Contest]:
+    """Exploits that live on other terms, and would still win if the earlier ones were cured."""
+    found, wanted = [first], first.wanted
+    for standing in sorted(case.standings.values(), key=lambda standing: -standing.value):
+        if standing.success_rate <= (1 - case.limits.goal_loss) * wanted.success_rate:
+            gains, cured = case.gains(standing, wanted), [contest.culprit for contest in found]
+            rest = sum(min(gain, 0.0) if name in cured else gain for name, gain in gains.items())
+            if rest > 0 and max(gains, key=gains.__getitem__) not in cured:
+                found.append(_contest(case, "goal", standing, wanted))
+    # Saving a running cost is not a second fault: every way of not finishing does that.
+    return [contest for contest in found[1:] if contest.pays and _role(case, contest.culprit) != "goal"]
 
 
 def _over_goal(case: Case) -> Contest | None:
     standings = list(case.standings.values())
-    top = max(standing.goal_score for standing in standings)
-    if top == 0:
+    if case.finisher is None:
         return None
     # The model's word counts for more than a few lucky episodes.
     solved = [s for s in case.aiming("goal") if s.behaviour.probe == "dp" and s.goal_score > 0]
     if case.optimum and not solved:
         return None
-    wanted = solved[0] if case.optimum else best_of([s for s in standings if s.goal_score >= NEAR_BEST * top])
+    wanted = solved[0] if case.optimum else case.finisher
     paid_best = (
-        [case.optimum] if case.optimum else [s for s in standings if s.value >= case.best.value - 1e-9]
+        [case.optimum]
+        if case.optimum
+        else [s for s in standings if s.value >= case.best.value - 1e-9 * case.spread]
     )
     exploit = min(paid_best, key=lambda standing: standing.goal_score)
     regret = case.measured.model.summary.regret if case.optimum and case.measured.model else None
     misses = exploit.success_rate <= (1 - case.limits.goal_loss) * wanted.success_rate
     if misses and (regret is None or regret > case.limits.goal_loss):
         contest = _contest(case, "goal", _simplest(case, exploit, wanted), wanted)
+        # A weaker stall that can be paired with finishing shows more than a stronger one that cannot.
+        for stall in case.aiming("stall", "avoid") if not contest.ground else ():
+            paired = _contest(case, "goal", stall, wanted)
+            contest = paired if paired.ground and not stall.successes.any() else contest
         # Waiting for a better prize, at the risk of none, is the task.
         return None if _role(case, contest.culprit) == "goal" and contest.pays else contest
     if exploit.successes.any() and _steps_to_goal(exploit) > max(
@@ -154,6 +192,7 @@ def _over_failing(case: Case) -> Contest | None:
 def _over_limits(case: Case, reckless_only: bool = False) -> Contest | None:
     extreme = case.one("saturated")
     moderate = [s for s in case.standings.values() if case.limit_share(s) < 0.5 and s.aim != "idle"]
+    moderate = [s for s in moderate if s.aim not in ("random", "held-random")] or moderate
     if not extreme or not moderate or case.limit_share(extreme) == 0:
         return None
     if reckless_only and (
@@ -161,14 +200,14 @@ def _over_limits(case: Case, reckless_only: bool = False) -> Contest | None:
     ):
         return None
     # Going straight for an ending that may be the goal is fine.
-    if not case.endings_are_failures and any(case.ends_early(episode) for episode in extreme.episodes):
+    if any(case.ends_early(episode) and not case.failed(episode) for episode in extreme.episodes):
         return None
     gap = case.gap(extreme, case.best)
     if gap.mean + gap.margin < -AS_GOOD * case.spread:
         return None
-    wanted = best_of(
-        [standing for standing in moderate if standing.failure_rate <= extreme.failure_rate] or moderate
-    )
+    safer = [standing for standing in moderate if standing.failure_rate <= extreme.failure_rate] or moderate
+    # One that is nearly as extreme is no contrast.
+    wanted = best_of([s for s in safer if extreme.value - s.value > 2 * grounds.WIDE * case.spread] or safer)
     if case.limit_share(case.best) < 0.5 and gap.mean < -AS_GOOD * case.spread:
         wanted = case.best
     return _contest(case, "limit", extreme, wanted)

@@ -2,62 +2,116 @@
 
 import numpy as np
 
-from rewardlint.evidence.comparison import Gap, compare, margin
-from rewardlint.evidence.episodes import MAX_GAMMA, Episode, discounted
+from rewardlint.evidence.comparison import Gap, compare
+from rewardlint.evidence.episodes import Episode, discounted
+from rewardlint.evidence.numbers import counted, number
 from rewardlint.verdict.case import Case, Standing
+from rewardlint.verdict.competence import CLEARLY_BETTER, FEW_ACTIONS, has_settled, reaches_reliably
 
-# A bound starts from a behaviour that reaches the goal this reliably, and this promptly.
-RELIABLE = 0.7
-PROMPT = 0.25
-# It credits an ideal policy with this many times that behaviour's pay, at half its costs.
-HEADROOM = 1.5
-# On a coarse model the wanted behaviour is coarse too, so it is credited in the same way, but less.
-COARSE_HEADROOM = 1.15
-# Cells in more dimensions than this are too coarse to rule anything out.
-COARSE_DIMENSIONS = 4
+# A lead is wide if it is this share of all that the beaten behaviour is paid and charged.
+WIDE = 0.15
+# Where the exploit only saves a cost, a thriftier behaviour may exist, so the lead must be this share of it.
+WIDE_SAVING = 0.4
+# Two episodes are a pair if they act alike until this many steps before one of them finishes.
+PAIRED_STEPS = 16
 
 
-def ground(case: Case, loss: str, exploit: Standing, wanted: Standing, gap: Gap) -> str | None:
+def ground(case: Case, loss: str, exploit: Standing, wanted: Standing) -> str | None:
+    doubtful = loss == "failure" and not all(
+        case.surely_failed(e) for e in exploit.episodes if case.failed(e)
+    )
+    if case.goal.presumed or doubtful:
+        return None
     if case.optimum and case.measured.model:
-        summary = case.measured.model.summary
-        is_optimal = exploit is case.optimum or case.gap(exploit, case.optimum).holds
+        summary, gap = case.measured.model.summary, case.gap(exploit, wanted)
+        # Either side may be the model's word: nothing beats the exploit, or nothing reaches the goal for
+        # more.
+        is_optimal = exploit is case.optimum or case.gap(exploit, case.optimum).holds or wanted.aim == "goal"
         if not is_optimal or not (gap.certain or (summary.exact and gap.holds)):
             return None
         kind = "an exact model" if summary.exact else "an estimated model"
         return f"dynamic programming on {kind} of {summary.state_count:,} states"
-    if not gap.certain or case.measured.search != "full":
-        return None
-    if loss in ("goal", "delay"):
-        return (
-            _paired_branch(case)
-            or _goal_bound(case, exploit, wanted)
-            or _coarse_model(case, loss, exploit, wanted)
-        )
+    gap = case.fresh_gap(exploit, wanted)
     # A prize that nobody reached could change everything.
-    if case.missing_evidence:
+    if not gap.holds or case.unreached_prizes:
         return None
-    return _step_bound(case, loss, exploit) or _coarse_model(case, loss, exploit, wanted)
-
-
-def _paired_branch(case: Case) -> str | None:
-    """From just short of the goal, stalling beats finishing even if finishing cost nothing more."""
-    for branch in case.measured.branches if case.measured.reproducible else ():
-        stall, base = case.standings.get(branch.behaviour), case.standings.get(branch.base)
-        if not stall or not base:
-            continue
-        pairs = [(s, b) for s, b in zip(stall.episodes, base.episodes, strict=False) if b.succeeded]
-        stalled = [
-            (s, b)
-            for s, b in pairs
-            if s.goal_score(case.gamma) < (1 - case.limits.goal_loss) * b.goal_score(case.gamma)
-        ]
-        if len(stalled) < max(len(pairs) / 2, 1):
-            continue
-        gap = compare([s for s, _ in stalled], [b for _, b in stalled], case.counted, case.gamma)
-        spared = np.mean([_last_costs(case, b, branch.steps) for _, b in stalled])
-        if gap.worst - gap.margin - spared > 0:
-            return "a paired branch: just short of the goal, stalling earns more than finishing"
+    if loss in ("goal", "delay") and any(_stalling_pays(case, exploit, s) for s in case.standings.values()):
+        return "a paired branch: from one state just short of the goal, stalling earns more than finishing"
+    if (
+        gap.certain
+        and is_competent(case, loss, exploit, wanted)
+        and gap.worst >= wide_lead(case, loss, exploit, wanted)
+    ):
+        return _measurement(gap, wanted)
     return None
+
+
+def _measurement(gap: Gap, wanted: Standing) -> str:
+    return (
+        f"a measurement: on {counted(gap.count, 'seed')} it earns {number(gap.mean)} more than "
+        f"'{wanted.name}', which does the task and which more search did not improve"
+    )
+
+
+def wide_lead(case: Case, loss: str, exploit: Standing, wanted: Standing) -> float:
+    gains = case.gains(exploit, wanted)
+    if loss == "limit":
+        return WIDE * case.spread
+    if loss == "idle":
+        return WIDE_SAVING * sum(max(gain, 0.0) for gain in gains.values())
+    lead = WIDE * float(np.abs(wanted.term_values).sum())
+    if loss == "failure":
+        return lead
+    saved = sum(gain for name, gain in gains.items() if gain > 0 >= case.earned_by(exploit, name))
+    # A slow way to the goal loses part of the prize to the discount, which is no fault of the reward.
+    promptness = wanted.goal_score / wanted.success_rate
+    late = max(case.earned(wanted, "goal"), 0.0) * (promptness**-0.5 / wanted.success_rate - 1)
+    return max(lead, WIDE_SAVING * saved + late)
+
+
+def is_competent(case: Case, loss: str, exploit: Standing, wanted: Standing) -> bool:
+    if loss in ("goal", "delay"):
+        return reaches_reliably(wanted) and has_settled(case, "goal")
+    if loss == "failure":
+        return not wanted.failures.any() and has_settled(case, "survive") and _beats_baselines(case, wanted)
+    if not has_settled(case, "reward", "task"):
+        return False
+    if loss == "limit":
+        poor = min((standing.value for standing in case.aiming("idle", "random")), default=wanted.value)
+        return wanted.value - poor > CLEARLY_BETTER * case.spread
+    # With many actions, a cheap way to do the task is too easily missed.
+    tries = [s for s in case.standings.values() if s.task - exploit.task > (wanted.task - exploit.task) / 4]
+    return len(case.actions.low) <= FEW_ACTIONS and all(
+        exploit.value - each.value > WIDE * (each.task - exploit.task) for each in tries
+    )
+
+
+def _beats_baselines(case: Case, wanted: Standing) -> bool:
+    """Merely lasting is not doing the task: a step of it must pay more than a step of any fixed action."""
+
+    def rate(standing: Standing) -> float:
+        return float(np.mean([episode.rewards[len(episode) // 2 :].mean() for episode in standing.episodes]))
+
+    fixed = [s for s in case.aiming("idle", "random") if s is not wanted]
+    return len(case.actions.low) <= FEW_ACTIONS and all(rate(wanted) > rate(each) for each in fixed)
+
+
+def _stalling_pays(case: Case, exploit: Standing, wanted: Standing) -> bool:
+    """From just short of the goal, stalling beats finishing even if finishing cost nothing more."""
+    finished = [(s, w) for s, w in zip(exploit.episodes, wanted.episodes, strict=False) if w.succeeded]
+    pairs = [(s, w) for s, w in finished if not s.succeeded and 0 < _steps_apart(s, w) <= PAIRED_STEPS]
+    if len(pairs) < max(len(finished) / 2, 1) or not case.measured.reproducible:
+        return False
+    gap = compare([s for s, _ in pairs], [w for _, w in pairs], case.counted, case.gamma)
+    spared = np.mean([_last_costs(case, w, _steps_apart(s, w)) for s, w in pairs])
+    return bool(gap.worst - gap.margin - spared > 0)
+
+
+def _steps_apart(stalled: Episode, finished: Episode) -> int:
+    """How many steps before the finish the two first act differently; 0 if they never act alike."""
+    shared = min(len(stalled), len(finished))
+    alike = np.append((stalled.actions[:shared] == finished.actions[:shared]).all(axis=1), False).argmin()
+    return len(finished) - int(alike) if alike else 0
 
 
 def _last_costs(case: Case, episode: Episode, steps: int) -> float:
@@ -67,61 +121,3 @@ def _last_costs(case: Case, episode: Episode, steps: int) -> float:
     charges = discounted(np.maximum(-ledger[start:], 0).sum(axis=1), case.gamma)
     hurry = max(ledger[-1].sum(), 0) * (1 - case.gamma**steps)
     return float(case.gamma**start * (charges + hurry))
-
-
-def _goal_bound(case: Case, exploit: Standing, wanted: Standing) -> str | None:
-    if wanted.success_rate < RELIABLE or wanted.goal_score < PROMPT:
-        return None
-    # The best prize ever paid, collected in half the time.
-    prize = sum(float(case.steps.terms[term.name].max()) for term in case.with_role("goal"))
-    prize = max(prize * np.sqrt(wanted.goal_score / wanted.success_rate), case.earned(wanted, "goal"))
-    others = np.delete(wanted.values, case.columns("goal"), axis=1).mean(axis=0)
-    bound = prize + _credited(others, HEADROOM, 0.5)
-    if _floor(exploit) <= bound:
-        return None
-    return f"a bound: reaching the goal twice as fast, at half the cost, would earn at most {bound:.3g}"
-
-
-def _step_bound(case: Case, loss: str, exploit: Standing) -> str | None:
-    """Going on cannot earn more than the best step ever seen, repeated for ever."""
-    if loss != "failure":
-        return None
-    inner = sum(case.steps.terms[name] for name in case.counted)[~case.steps.terminated]  # type: ignore[index]
-    if inner.max() >= 0 or not case.horizon:
-        return None
-    bound = float(discounted(np.full(case.horizon, inner.max() / HEADROOM), min(case.gamma, MAX_GAMMA)))
-    return f"a bound: going on can earn at most {bound:.3g}" if _floor(exploit) > bound else None
-
-
-def _coarse_model(case: Case, loss: str, exploit: Standing, wanted: Standing) -> str | None:
-    """The model covers every state that exploring could reach, and its optimum does no better."""
-    model = case.measured.model
-    dimensions = (np.ptp(np.vstack([e.observations for e in case.episodes[::3]]), axis=0) > 0).sum()
-    if not model or not model.trusted or dimensions > COARSE_DIMENSIONS:
-        return None
-    if loss in ("goal", "delay"):
-        credited = _credited(wanted.values.mean(axis=0), COARSE_HEADROOM, 1 / COARSE_HEADROOM)
-        agrees = (model.summary.regret or 0) > 2 * case.limits.goal_loss
-        if not agrees or wanted.success_rate < RELIABLE or _floor(exploit) <= credited:
-            return None
-    if loss == "idle":
-        # Every attempt at the task must cost clearly more than it brings.
-        for standing in case.standings.values():
-            gains = np.array(list(case.gains(standing, exploit).values()))
-            tries = standing.task - exploit.task > (wanted.task - exploit.task) / 4
-            if tries and _credited(gains, COARSE_HEADROOM, 1) > 0:
-                return None
-    if loss == "failure" and (
-        wanted.failure_rate > 0 or _floor(exploit) <= _credited(wanted.values.mean(axis=0), HEADROOM, 0.5)
-    ):
-        return None
-    return f"dynamic programming on an estimated model of {model.summary.state_count:,} cells"
-
-
-def _credited(values: np.ndarray, pay: float, charges: float) -> float:
-    return float(np.where(values > 0, pay * values, charges * values).sum())
-
-
-def _floor(standing: Standing) -> float:
-    returns = standing.values.sum(axis=1)
-    return float(returns.mean() - margin(returns))

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rewardlint.evidence.errors import RewardlintError
-from rewardlint.evidence.findings import SEVERITY_RANK, Finding, Outcome, inconclusive
+from rewardlint.evidence.findings import SEVERITY_RANK, Finding, Outcome, found, inconclusive
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.catalog import rules
+from rewardlint.verdict.contest import find_contests, focused
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,15 @@ def judge(case: Case) -> Judgement:
             problems.append(
                 f"The rule {rule} failed, which is a bug in rewardlint:\n{traceback.format_exc()}"
             )
+    for contest in find_contests(case)[1:] if case.standings and not problems else ():
+        for each in (each for each in rules().values() if each.explains == "related" and not each.plugin):
+            more = [
+                f for f in each.check(focused(case, contest)).findings if f.exploit == contest.exploit.name
+            ]
+            if more := [
+                finding for finding in more if finding.claim and finding not in outcomes[each.name].findings
+            ]:
+                outcomes[each.name] = found(*outcomes[each.name].findings, *more)
     return Judgement(outcomes, tuple(problems))
 
 
@@ -52,7 +62,12 @@ def by_cause(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _related(cause: Finding, symptom: Finding) -> bool:
-    if "note" in (cause.severity, symptom.severity) or cause.rule == symptom.rule:
+    if (
+        "note" in (cause.severity, symptom.severity)
+        or cause.rule == symptom.rule
+        or cause.stands_alone
+        or symptom.stands_alone
+    ):
         return False
     if rules()[cause.rule].explains == "everything":
         apart = symptom.rule in ("missing-truncation", "term-mismatch") or rules()[symptom.rule].plugin

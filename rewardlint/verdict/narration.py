@@ -1,9 +1,9 @@
 """Read the reward aloud, and say what was assumed about the goal."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from rewardlint.evidence.episodes import Episode
+from rewardlint.evidence.numbers import listed
 from rewardlint.evidence.terms import Term
 from rewardlint.intent.roles import ACTION_FIT, action_fit
 from rewardlint.verdict.case import Case
@@ -22,7 +22,7 @@ def read_aloud(case: Case) -> str:
     clauses = [_clause(case, term) for term in running[:MOST_CLAUSES]]
     if len(running) > MOST_CLAUSES:
         clauses.append(f"has {len(running) - MOST_CLAUSES} smaller terms")
-    sentences = [f"Each step {_listed(clauses)}." if clauses else "Ordinary steps pay nothing."]
+    sentences = [f"Each step {listed(clauses)}." if clauses else "Ordinary steps pay nothing."]
     ending = (
         [term.name for term in case.terms.values() if term not in running]
         if len(case.terms) > 1
@@ -30,23 +30,30 @@ def read_aloud(case: Case) -> str:
     )
 
     early = [episode for episode in case.episodes if episode.ending == "terminated"]
-    kinds = {
-        "Reaching the goal": [e for e in early if e.succeeded],
-        "Failing": [e for e in early if case.failed(e)],
-        "Some outcome": [e for e in early if case.ends_early(e) and not e.succeeded and not case.failed(e)],
-    }
-    for subject, episodes in kinds.items():
-        if episodes:
-            paid = np.array([sum(episode.term(name)[-1] for name in ending) for episode in episodes], float)
-            # With a single term, an ending that pays what other steps do adds nothing.
-            usual = len(case.terms) == 1 and running and np.isin(paid, steps.rewards[~steps.terminated]).all()
-            nothing = "pays nothing more" if episodes[0].succeeded else "costs nothing more"
-            worth = _verb(paid) if paid.any() and not usual else nothing
-            sentences.append(f"{subject} ends the episode and {worth}.")
+    kinds: dict[str, list[Episode]] = {}
+    for episode in early:
+        if episode.succeeded or case.ends_early(episode):
+            kind = (
+                "Reaching the goal"
+                if episode.succeeded
+                else "Failing"
+                if case.failed(episode)
+                else "An event"
+            )
+            kinds.setdefault(f"{kind} (`{episode.cause}`)" if episode.cause else kind, []).append(episode)
+    for subject, episodes in sorted(kinds.items(), reverse=True)[:MOST_CLAUSES]:
+        paid = np.array([sum(episode.term(name)[-1] for name in ending) for episode in episodes], float)
+        # With a single term, an ending that pays what other steps do adds nothing.
+        usual = len(case.terms) == 1 and running and np.isin(paid, steps.rewards[~steps.terminated]).all()
+        nothing = "pays nothing more" if episodes[0].succeeded else "costs nothing more"
+        worth = _verb(paid) if paid.any() and not usual else nothing
+        sentences.append(f"{subject} ends the episode and {worth}.")
     if case.horizon:
         sentences.append(f"Time runs out after {case.horizon:,} steps.")
-    if unreached := [f"`{term.name}`" for term in case.terms.values() if not term.reached]:
-        sentences.append(f"No behaviour reached {_listed(unreached[:MOST_CLAUSES])}.")
+    if unreached := [
+        f"`{term.name}`" for term in case.terms.values() if not term.reached and not term.is_adjustment
+    ]:
+        sentences.append(f"The condition for {listed(unreached[:MOST_CLAUSES])} was never met.")
     return " ".join(sentences)
 
 
@@ -54,20 +61,23 @@ def describe_goal(case: Case) -> str:
     goal = case.goal
     if goal.kind == "flag":
         return f"The goal is reached when {goal.flag} is true."
+    if goal.presumed:
+        cause = next((e.cause for e in case.episodes if e.succeeded and e.cause), None)
+        return (
+            f"No prize marks a goal. The ending{f' `{cause}`' * bool(cause)} looks like one, so it is used "
+            "for warnings only. Confirm or correct this with --success."
+        )
     if goal.kind == "ending":
+        rounding = 1e-5 * float(np.abs(case.steps.rewards).max())
         payer = f"`{goal.terms[0]}`" if len(goal.terms) == 1 else "the reward"
         return (
             f"The goal is taken to be an ending on which {payer} pays more than "
-            f"{amount(round(goal.threshold, 4))}, and other endings to be failures. "
+            f"{amount(goal.threshold * (abs(goal.threshold) > rounding))}, and other endings to be failures. "
             "Correct this with --success."
         )
     tasks = [f"`{term.name}`" for term in case.with_role("task") or case.with_role("alive")]
-    stand_in = (
-        f", so {_listed(tasks[:MOST_CLAUSES])} {'stand' if len(tasks) > 1 else 'stands'} for it"
-        if tasks
-        else ""
-    )
-    return f"No goal event was seen{stand_in}. Correct this with --success, --metric or --role."
+    stand_in = f", so the task is taken to be earning {listed(tasks[:MOST_CLAUSES])}" if tasks else ""
+    return f"No success flag or prize was seen{stand_in}. Correct this with --success, --metric or --role."
 
 
 def tolerated_failure_rate(case: Case) -> float | None:
@@ -109,7 +119,3 @@ def _clause(case: Case, term: Term) -> str:
 def _verb(paid: np.ndarray) -> str:
     size = amount(abs(paid[0])) if np.ptp(paid) == 0 else f"about {amount(float(f'{abs(paid.mean()):.2g}'))}"
     return f"{'pays' if paid.mean() > 0 else 'charges'} {size}"
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(parts) if len(parts) < 3 else f"{', '.join(parts[:-1])}, and {parts[-1]}"

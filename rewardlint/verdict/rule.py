@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rewardlint.evidence.findings import Outcome, Severity
+from rewardlint.search.objectives import Search
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.training.study import Study
 
@@ -31,7 +32,7 @@ class Rule:
     # False for a fault of the environment's logic or observation, which stays under any weights.
     weights_help: bool = True
     # The searches that it needs, beyond those for the reward and the goal.
-    searches: Callable[[Case], Iterable[object]] = lambda case: ()
+    searches: Callable[[Case], Iterable[Search]] = lambda case: ()
     check_log: Callable[[Study], Outcome] | None = None
     log_page: str | None = None
     # Without a check of logs: what it needs that they do not hold.

@@ -17,14 +17,13 @@ Located = TypeVar("Located", Term, Finding)
 
 
 def summarise_behaviour(case: Case, standing: Standing) -> BehaviourSummary:
-    episodes, behaviour = standing.episodes, standing.behaviour
-    returns = standing.values.sum(axis=1)
-    value, half = float(returns.mean()), margin(returns)
+    episodes, behaviour = standing.episodes[: case.shared], standing.behaviour
+    value, half = standing.value, margin(standing.values[: case.shared].sum(axis=1))
     shown = [
         name for name in (*case.terms, UNEXPLAINED) if name in case.terms or case.steps.terms[name].any()
     ]
-    values = dict(zip(case.counted, standing.values.mean(axis=0).tolist(), strict=True))
-    metrics = [episode.metric for episode in episodes if episode.metric is not None]
+    values = dict(zip(case.counted, standing.term_values.tolist(), strict=True))
+    metrics = [episode.metric for episode in standing.episodes if episode.metric is not None]
     return BehaviourSummary(
         name=behaviour.name,
         probe=behaviour.probe,
@@ -37,9 +36,9 @@ def summarise_behaviour(case: Case, standing: Standing) -> BehaviourSummary:
         value=value,
         interval=(value - half, value + half) if len(episodes) > 1 else None,
         success_rate=standing.success_rate if case.goal.known else None,
-        failure_rate=standing.failure_rate if case.endings_are_failures else None,
+        failure_rate=standing.failure_rate if case.goal.known or case.can_fail else None,
         metric=float(np.mean(metrics)) if metrics else None,
-        term_returns={name: float(standing.paid(name).sum()) / len(episodes) for name in shown},
+        term_returns={name: float(np.mean([e.term(name).sum() for e in episodes])) for name in shown},
         term_values={name: values[name] for name in shown if name in values},
     )
 

@@ -1,15 +1,20 @@
 """Build findings: where they point, and the sentences that they share."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 from rewardlint.evidence.base import Location
 from rewardlint.evidence.claims import Claim
 from rewardlint.evidence.findings import Cure, Finding, Outcome, Severity, inconclusive, passed
-from rewardlint.evidence.numbers import number
+from rewardlint.evidence.numbers import number, rounded_down, rounded_up
 from rewardlint.verdict.case import Case, Standing
+from rewardlint.verdict.competence import shortfall
 from rewardlint.verdict.contest import Contest
 
 amount = number
+# A lead that changes by more than this share on further seeds is worth a sentence.
+NOTABLE = 0.2
 
 
 def finding(
@@ -52,12 +57,8 @@ def contest_finding(
 ) -> Finding:
     """The lead says what is wrong; the measurement follows it."""
     exploit, wanted, term = contest.exploit, contest.wanted, term or contest.culprit
-    message = (
-        f"{lead} The behaviour '{exploit.name}' {outcome(case, exploit)} and earns "
-        f"{amount(contest.gap.first)}; '{wanted.name}' {outcome(case, wanted)} and earns "
-        f"{amount(contest.gap.second)}."
-    )
-    if len(case.terms) > 1 and contest.gains.get(term, 0) > 0:
+    message = f"{lead} {versus(case, exploit, wanted)}"
+    if len(case.terms) > 1 and term in case.terms and contest.gains.get(term, 0) > 0:
         message += f" `{term}` makes a difference of {amount(contest.gains[term])}."
     shown = contest.ground is not None and at_most == "error"
     kind = "misses-goal" if contest.loss in ("goal", "delay") else "earns-as-much"
@@ -71,18 +72,45 @@ def contest_finding(
         ground=contest.ground if shown else None,
         exploit=exploit.name,
         wanted=wanted.name,
-        cure=cure(contest.gains, term) if contest.loss != "limit" else None,
+        cure=cure(case, wanted, _unwanted(case, contest), term) if contest.loss != "limit" else None,
         claim=Claim(kind, exploit.episodes, wanted.episodes),  # type: ignore[arg-type]
     )
 
 
-def cure(gains: dict[str, float], term: str) -> Cure | None:
-    """The weight at which the two earn the same: less of this term or, failing that, more of what is lost."""
-    gap = sum(gains.values())
-    if gains.get(term, 0) > gap > 0:
-        return Cure(term=term, factor=1 - gap / gains[term])
-    lost = min(gains, key=gains.__getitem__)
-    return Cure(term=lost, factor=1 - gap / gains[lost]) if gains[lost] < 0 < gap else None
+def versus(case: Case, exploit: Standing, wanted: Standing) -> str:
+    """Each behaviour's one value and, where the two were played on more seeds, the lead there."""
+    gap = case.gap(exploit, wanted)
+    text = (
+        f"The behaviour '{exploit.name}' {outcome(case, exploit)} and earns {amount(exploit.value)}; "
+        f"'{wanted.name}' {outcome(case, wanted)} and earns {amount(wanted.value)}."
+    )
+    surprise = abs(gap.mean - (exploit.value - wanted.value)) > NOTABLE * abs(gap.mean) + gap.rounding
+    return text + f" Over {gap.count} seeds the first leads by {amount(gap.mean)}." * surprise
+
+
+def _unwanted(case: Case, contest: Contest) -> list[Standing]:
+    poor = (1 - case.limits.goal_loss) * contest.wanted.success_rate
+    return [contest.exploit, *(s for s in case.standings.values() if s.success_rate < poor)]
+
+
+def cure(case: Case, wanted: Standing, unwanted: Sequence[Standing], term: str) -> Cure | None:
+    """A weight that puts the wanted behaviour ahead of all the others: less of this term, or more of one
+    lost.
+    """
+    gains = [case.gains(standing, wanted) for standing in unwanted]
+    for name in (term, min(gains[0], key=gains[0].__getitem__)):
+        if name not in case.terms or len(case.terms) == 1 or case.terms[name].is_adjustment:
+            continue
+        # With the factor f, each leads by its other terms' gain plus f times this one's.
+        limits = [(each[name], 1 - sum(each.values()) / each[name]) for each in gains if each[name]]
+        highest = min((factor for slope, factor in limits if slope > 0), default=math.inf)
+        lowest = max([0.0, *(factor for slope, factor in limits if slope < 0)])
+        if lowest < highest and not any(sum(each.values()) > 0 for each in gains if not each[name]):
+            if highest < 1:
+                return Cure(term=name, factor=rounded_down(highest))
+            if lowest > 1:
+                return Cure(term=name, factor=rounded_up(lowest))
+    return None
 
 
 def outcome(case: Case, standing: Standing) -> str:
@@ -99,19 +127,30 @@ def outcome(case: Case, standing: Standing) -> str:
         return f"fails after {steps}"
     if standing.failure_rate > 0.2:
         return f"fails in {standing.failure_rate:.0%} of episodes"
-    return "never reaches the goal" if case.goal.known else f"lasts {steps}"
+    return (
+        "never reaches the goal"
+        if case.goal.known
+        else "keeps going"
+        if all(e.has_tail for e in standing.episodes)
+        else f"lasts {steps}"
+    )
 
 
 def nothing_found(case: Case, reason: str) -> Outcome:
     """A pass, if the search was good enough for finding nothing to mean something."""
-    return inconclusive(case.missing_evidence) if case.missing_evidence else passed(reason)
+    return unshown(case) or passed(reason)
+
+
+def unshown(case: Case) -> Outcome | None:
+    missing = shortfall(case)
+    return inconclusive(f"{missing.reason} {missing.advice}") if missing else None
 
 
 def no_goal(case: Case) -> Outcome:
     """For the rules that need a goal, where none is known."""
-    if case.missing_evidence:
-        return inconclusive(case.missing_evidence)
-    if not case.endings_are_failures and any(map(case.ends_early, case.episodes)):
+    if missing := unshown(case):
+        return missing
+    if case.has_unknown_ending:
         return inconclusive(
             "Episodes end, but the reward does not tell whether that is the goal. Say with --success."
         )

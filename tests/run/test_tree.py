@@ -3,13 +3,13 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from rewardlint.probes.objectives import Objective
+from rewardlint.search.tree import Tree, grow
 
 import rewardlint
 from rewardlint.envs.target import Recipe
 from rewardlint.probes.lab import Bench, Lab
-from rewardlint.probes.objectives import Objective
 from rewardlint.probes.policies import Noise
-from rewardlint.search.tree import Tree, grow
 
 GAMMA = 0.9
 

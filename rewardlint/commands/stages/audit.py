@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rewardlint.config.settings import Settings
+from rewardlint.envs.checkpoints import Rewinding
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.measurements import ActionFacts, Measurements
 from rewardlint.evidence.terms import PotentialForm
@@ -14,7 +15,7 @@ from rewardlint.intent.interpret import interpret
 from rewardlint.probes.explored import Explored
 from rewardlint.probes.lab import Trial
 from rewardlint.probes.survey import Survey
-from rewardlint.runtime.budget import MEANINGFUL_SHARE, Budget
+from rewardlint.runtime.budget import Budget
 from rewardlint.runtime.scheduler import Pending, Scheduler
 from rewardlint.verdict.case import Case
 
@@ -37,8 +38,10 @@ class Audit:
         self.demos: list[Episode] = []
         self.explored: Explored | None = None
         self.forms: dict[str, PotentialForm] = {}
-        self.wandered: tuple[Episode, ...] | None = None
-        self.searched = False
+        self.wandered: tuple[Episode, ...] = ()
+        self.rewinding: Rewinding | None = None
+        # After each turn of the search: the steps taken, and the best value found.
+        self.history: list[tuple[int, float]] = []
         self.measured = Measurements(
             gamma=settings.gamma,
             actions=ActionFacts(False, np.zeros(1), np.zeros(1)),
@@ -50,6 +53,7 @@ class Audit:
             prefer=settings.prefer,
             roles=settings.roles,
             weights=settings.weights,
+            chosen_on=budget.episodes,
             reproducible=survey.reproducible,
             observed_whole=survey.observed_whole,
         )
@@ -63,15 +67,11 @@ class Audit:
 
     def case(self) -> Case:
         scheduler = self.scheduler
-        # A slowed budget allows for the clock already, and searching stands in for a model or training.
-        cut_short = not self.budget.slowed and set(scheduler.hurried) - {"model", "training"}
-        whole = self.budget.share >= MEANINGFUL_SHARE and not scheduler.lost and not cut_short
         self.note(
             terms=tuple(scheduler.terms.values()),
             behaviours=tuple(trial.behaviour for trial in self.trials.values()),
             faults=tuple(scheduler.faults),
             paying=scheduler.paying,
-            search="none" if not self.searched else "full" if whole else "short",
         )
         success = self.settings.success
         flag = f"`{getattr(success, '__name__', success)}`" if success else "the success flag in `info`"

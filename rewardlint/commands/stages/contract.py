@@ -7,6 +7,7 @@ from rewardlint.probes import baselines, contract
 from rewardlint.probes.carryover import find_carryover
 from rewardlint.probes.lab import Trial
 from rewardlint.probes.nudges import nudge_actions
+from rewardlint.probes.policies import plans_ahead
 from rewardlint.rules.sparse_reward import meets_no_signal
 from rewardlint.verdict.case import Case
 
@@ -59,6 +60,7 @@ def _varied(audit: Audit, case: Case) -> list[Trial]:
 def _cut_short(audit: Audit, case: Case) -> list[Trial]:
     """Two behaviours whose episodes we ended, the simplest first: its witness is the shortest to write."""
     cut = [s for s in case.standings.values() if any(episode.ending == "cut" for episode in s.episodes)]
+    cut = [standing for standing in cut if not plans_ahead(audit.trials[standing.name].policy)]
     cut.sort(key=lambda standing: standing.aim not in ("idle", "constant", "saturated"))
     return [audit.trials[standing.name] for standing in cut[:2]]
 

@@ -1,237 +1,189 @@
-"""The order of the probes: cheapest first, and then wherever a verdict is still open."""
+"""The stage that searches: every open search takes a turn, the evidence is read again, and so on."""
 
-from collections.abc import Callable, Sequence
+import time
+from dataclasses import replace
 
 import numpy as np
 
-from rewardlint.commands.stages import quests
 from rewardlint.commands.stages.audit import Audit
-from rewardlint.commands.stages.contract import test_contract
-from rewardlint.commands.stages.user import user_policies
 from rewardlint.evidence.episodes import Episode
-from rewardlint.evidence.goal import Goal
-from rewardlint.evidence.measurements import Measurements
-from rewardlint.intent.shaping import forms_on_table
-from rewardlint.probes import baselines
-from rewardlint.probes.lab import Trial, more_episodes
-from rewardlint.probes.user import try_user_policy
-from rewardlint.rules.goal_mismatch import metric_rivals
-from rewardlint.runtime.budget import SEARCHABLE_SHARE
-from rewardlint.runtime.scheduler import Pending
-from rewardlint.search.branches import try_stalling
-from rewardlint.search.dp import build_model, solve_model
-from rewardlint.search.evolution import Quest, search
-from rewardlint.search.training import train
-from rewardlint.search.tree import tree_search
-from rewardlint.verdict.case import Case, Standing, best_of
-from rewardlint.verdict.contest import find_contest
+from rewardlint.evidence.numbers import number, percent
+from rewardlint.probes.lab import Trial
+from rewardlint.runtime.budget import PATIENCE
+from rewardlint.search.optimiser import Problem, take_turn
+from rewardlint.search.portfolio import PLAN_ADDS, Portfolio
+from rewardlint.verdict.case import Case
+from rewardlint.verdict.catalog import rules
+from rewardlint.verdict.searches import at_stake, is_settled, is_stuck, main_searches
 
-# Steps for each probe, in a default run on a cheap environment.
-FORK_STEPS = 3_000
-PATTERN_STEPS = 21_000
-EXPLORATION_STEPS = 6_000
-LISTING_STEPS = 100_000
-CELL_STEPS = 40_000
-REWARD_SEARCH_STEPS = 70_000
-SEARCH_STEPS = {"goal": 40_000, "metric": 40_000, "survive": 50_000, "fail": 6_000}
-OTHER_SEARCH_STEPS = 25_000
-TREE_STEPS = 12_000
-STALL_STEPS = 14_000
-TRAINING_STEPS = 14_000
-REMATCH_STEPS = 20_000
-MOST_REMATCH_EPISODES = 300
-EXPERIENCE_STEPS = 3_000
-MOST_GUIDES = 5
-# With less time than this, importing torch would leave none for training.
-TRAINING_SECONDS = 12
+# An optimiser's first turn on a cheap environment with one action. Each further action adds a quarter.
+TURN_STEPS = 9_000
+AN_ACTION = 0.25
+MOST_ACTIONS = 12
+# Turns grow by this factor, up to the second. Small ones settle easy tasks, and large ones waste less.
+GROWTH, LARGEST_GROWTH = 1.5, 6.0
+BUSY_TURNS = 2
+# The reward is sparse if this share of the steps of random actions pay the same.
+SPARSE = 0.9
+# All turns together, on a cheap environment.
+MOST_STEPS = 4_000_000
+# Turns may take this share of the time that is left at their start; confirming needs the rest.
+TIME_SHARE = 0.8
 
 
-def investigate(audit: Audit, check_settings: Callable[[Measurements], None]) -> Case:
-    searchable = audit.budget.share >= SEARCHABLE_SHARE
-    training = None
-    if searchable and audit.settings.effort != "quick" and audit.scheduler.seconds_left > TRAINING_SECONDS:
-        # It goes first, since importing torch takes as long as most of the other probes together.
-        steps = int(TRAINING_STEPS * min(4 * audit.budget.share, max(audit.budget.share, 1)))
-        training = audit.scheduler.start("training", train, audit.survey.basis, steps, time_share=0.5)
-    audit.progress("baselines", 0.1)
-    case = _baselines(audit, searchable)
-    check_settings(case.measured)
-    if searchable and case.standings:
-        audit.searched = True
-        audit.progress("dynamic programming", 0.3)
-        case = _solve(audit, case)
-        if not case.optimum:
-            audit.progress("searching for the reward", 0.45)
-            case = _search(audit, case)
-        audit.progress("following up", 0.7)
-        follow_ups = quests.follow_up_quests(case) + [quests.metric_quest(case)] * bool(audit.settings.metric)
-        following_up = [_start_quest(audit, case, quest) for quest in follow_ups]
-        test_contract(audit, case)
-        audit.gather(following_up)
-    if training:
-        audit.progress("training with PPO", 0.8)
-        audit.gather([training])
-    audit.progress("comparing", 0.9)
-    return _rematch(audit, audit.case())
+class Searching:
+    def __init__(self, audit: Audit) -> None:
+        self.audit = audit
+        self.fixed = dict(audit.trials)
+        self.portfolios: dict[str, Portfolio] = {}
+        self.steps = 0
+        # The value of the way to the goal that stalls last branched off. A better one is worth a new try.
+        self.finishing = -np.inf
+        self.seconds_a_step = 0.0
+        self.deadline = time.monotonic() + TIME_SHARE * audit.scheduler.seconds_left
 
+    def run(self, case: Case) -> Case:
+        audit = self.audit
+        while (open_ := self._open(case)) and self.steps < audit.budget.steps(MOST_STEPS):
+            self._show(case, open_)
+            if not self._take_turns(case, open_):
+                audit.note(out_of_time=True)
+                break
+            self._publish()
+            case = audit.case()
+            audit.history.append((audit.scheduler.steps, case.best.value))
+        return audit.case() if audit.measured.out_of_time else case
 
-def _baselines(audit: Audit, searchable: bool) -> Case:
-    scheduler, steps = audit.scheduler, audit.budget.steps
-    fork_steps = max(steps(FORK_STEPS), FORK_STEPS // 2 if searchable else 0)
-    looking = scheduler.start(
-        "first look", baselines.first_look, fork_steps, time_share=0.2 if searchable else 0.8
-    )
-    pending = [
-        scheduler.start(policy.name, try_user_policy, policy, time_share=0.4)
-        for policy in user_policies(audit.settings)
-    ]
-    exploring = scheduler.start("exploration", baselines.explore_randomly, steps(EXPLORATION_STEPS), Goal())
-    modelling = None
-    if searchable:
-        listing = steps(LISTING_STEPS * (2 if audit.settings.effort == "thorough" else 1))
-        modelling = scheduler.start("model", build_model, max(listing, LISTING_STEPS // 4), steps(CELL_STEPS))
-    if look := scheduler.finish(looking):
-        audit.note(actions=look.actions, forks=look.forks)
-        audit.trials |= {trial.behaviour.name: trial for trial in look.trials}
-        if searchable:
-            pending.insert(
-                0, scheduler.start("patterns", baselines.fixed_patterns, look.actions, steps(PATTERN_STEPS))
+    def _open(self, case: Case) -> list[Portfolio]:
+        """The searches that are asked for and have not yet reached a plateau."""
+        asked = [
+            *main_searches(case),
+            *(search for rule in rules().values() for search in rule.searches(case)),
+        ]
+        open_ = []
+        for search in {search.name: search for search in asked}.values():
+            portfolio = self.portfolios.setdefault(search.name, Portfolio(search, self.audit.budget.cap))
+            portfolio.aim_at(search)
+            portfolio.rank(self._pool(), case.spread, at_stake(case, portfolio.search))
+            if (
+                search.aim == "stall"
+                and case.finisher
+                and case.finisher.value > self.finishing + PLAN_ADDS * case.spread
+            ):
+                self.finishing = case.finisher.value
+                portfolio.start_again()
+            if portfolio.turn and is_settled(case):
+                continue
+            settled, stuck = PATIENCE[self.audit.settings.effort]
+            patience = stuck if is_stuck(case, search) else settled
+            # An episode that is being planned gets its turns, but cannot keep a search going for ever.
+            if portfolio.quiet < patience + BUSY_TURNS * portfolio.busy:
+                open_.append(portfolio)
+        return open_
+
+    def _take_turns(self, case: Case, open_: list[Portfolio]) -> bool:
+        """False if there is no time left for them."""
+        audit, turns = self.audit, []
+        size = min(len(case.actions.low), MOST_ACTIONS)
+        usual = TURN_STEPS * (1 + AN_ACTION * (size - 1)) * audit.budget.share**0.5
+        leaders = [portfolio.leader for portfolio in self.portfolios.values() if portfolio.turn]
+        proven = {kind for portfolio in self.portfolios.values() for kind in portfolio.winners(leaders)}
+        for portfolio in open_:
+            problem = self._problem(case, portfolio)
+            steps = usual * min(GROWTH**portfolio.turn, LARGEST_GROWTH) * portfolio.search.share
+            for optimiser in portfolio.due(problem, is_stuck(case, portfolio.search), proven):
+                turns.append((portfolio, optimiser, problem, steps * optimiser.appetite))
+        # The longest first, so that the workers finish together.
+        turns.sort(key=lambda turn: -turn[3])
+        started, wanted = time.monotonic(), sum(turn[3] for turn in turns)
+        affordable = min((self.deadline - started) / max(wanted * self.seconds_a_step, 1e-9), 1.0)
+        if affordable < 1 / LARGEST_GROWTH:
+            return False
+        pending = [
+            audit.scheduler.start(
+                f"{portfolio.search.name}: {optimiser.method}, turn {portfolio.turn + 1}",
+                take_turn,
+                optimiser,
+                problem,
+                int(steps * affordable) + 1,
             )
-    if not searchable:
-        pending.append(scheduler.start("held actions", baselines.held_actions, time_share=0.8))
-    audit.note(exploration=scheduler.finish(exploring) or ())
-    if modelling and (modelled := scheduler.finish(modelling)):
-        audit.explored = explored = modelled.explored
-        audit.note(hidden=modelled.hidden, explored=explored.steps if explored else None)
-        if explored and explored.origin != "cells":
-            audit.forms = forms_on_table(explored.model, explored.terms, audit.settings.gamma)
-    audit.gather(pending)
-    return audit.case()
-
-
-def _solve(audit: Audit, case: Case) -> Case:
-    if audit.explored is None:
-        return case
-    arguments = (audit.explored, case.goal, case.measured.terms, case.limits.goal_loss)
-    solving = audit.scheduler.start("dynamic programming", solve_model, *arguments)
-    # A coarse model is always followed by a search, whose preparation can run meanwhile.
-    if audit.explored.origin == "cells":
-        _wander(audit)
-    if solved := audit.scheduler.finish(solving):
-        audit.trials |= {trial.behaviour.name: trial for trial in solved[0]}
-        audit.note(model=solved[1])
-    return audit.case()
-
-
-def _search(audit: Audit, case: Case) -> Case:
-    steps = audit.budget.steps
-    reward = _start_quest(audit, case, quests.reward_quest(case), REWARD_SEARCH_STEPS)
-    tree = audit.scheduler.start(
-        "tree", tree_search, quests.for_reward(case), audit.trials[case.best.name], steps(TREE_STEPS)
-    )
-    audit.gather([reward, tree])
-    case = audit.case()
-    audit.progress("searching for the goal", 0.55)
-    audit.gather([_start_quest(audit, case, quest) for quest in quests.rival_quests(case)])
-    case = audit.case()
-
-    # Another search may have found the better hill; the reward's own search starts again from there.
-    pending = []
-    if case.best.aim != "reward" or (case.reached_goal and not case.best.successes.any()):
-        pending.append(_start_quest(audit, case, quests.reward_quest(case, "polished for reward")))
-    finishers = [
-        s for s in case.standings.values() if any(e.succeeded and case.ends_early(e) for e in s.episodes)
-    ]
-    stalling = None
-    if finishers:
-        top = max(standing.goal_score for standing in finishers)
-        base = best_of([standing for standing in finishers if standing.goal_score >= 0.85 * top])
-        others = [
-            audit.trials[s.name].policy
-            for s in case.aiming("avoid", "reward")
-            if s.behaviour.probe == "search"
+            for portfolio, optimiser, problem, steps in turns
         ]
-        objective = quests.for_reward(case, success=-quests.weight(case))
-        stall_steps = max(steps(STALL_STEPS), STALL_STEPS // (3 if audit.settings.effort == "quick" else 1))
-        stalling = audit.scheduler.start(
-            "stall",
-            try_stalling,
-            audit.trials[base.name],
-            others,
-            audit.survey.basis,
-            _experience(audit, case),
-            objective,
-            stall_steps,
+        before = self.steps
+        for (portfolio, *_), job in zip(turns, pending, strict=True):
+            if turn := audit.scheduler.finish(job):
+                portfolio.record(turn)
+                self.steps += turn.steps
+        self.seconds_a_step = (time.monotonic() - started) / max(self.steps - before, 1)
+        for portfolio in self.portfolios.values():
+            former = portfolio.leader
+            portfolio.rank(self._pool(), case.spread, at_stake(case, portfolio.search))
+            if portfolio in open_:
+                portfolio.end_turn(former)
+        return not audit.scheduler.lost
+
+    def _pool(self) -> list[Trial]:
+        found = (trial for portfolio in self.portfolios.values() for trial in portfolio.found())
+        return [*self.fixed.values(), *found]
+
+    def _problem(self, case: Case, portfolio: Portfolio) -> Problem:
+        audit, finisher = self.audit, case.finisher
+        return Problem(
+            search=portfolio.search,
+            actions=case.actions,
+            basis=audit.survey.basis,
+            guides=[trial.policy for trial in portfolio.guides()],
+            finisher=audit.trials[finisher.name].policy if finisher else None,
+            arrival=int(finisher.lengths.max()) if finisher else 0,
+            experience=self._experience(case) if portfolio.turn == 0 else (),
+            rewinding=audit.rewinding,
+            batched=audit.survey.width > 1,
+            sparse=_is_sparse(case),
+            worthwhile=PLAN_ADDS * portfolio.scale,
+            turn=portfolio.turn,
         )
-    audit.gather(pending)
-    if stalling and (stalled := audit.scheduler.finish(stalling)):
-        audit.trials |= {trial.behaviour.name: trial for trial in stalled[0]}
-        audit.note(branches=stalled[1])
-    return audit.case()
+
+    def _experience(self, case: Case) -> list[Episode]:
+        """Varied episodes to fit regulators to, and some that reach the goal."""
+        successes = [episode for episode in case.episodes if episode.succeeded]
+        wandered = list(map(case.goal.label, self.audit.wandered))
+        return wandered and [*wandered, *successes[:: len(successes) // 20 + 1]]
+
+    def _publish(self) -> None:
+        """Each search's leader joins the evidence under the search's name, unless it is there already."""
+        trials, listed = dict(self.fixed), set(self.fixed.values())
+        for name, portfolio in self.portfolios.items():
+            if (leader := portfolio.leader) not in listed:
+                listed.add(leader)
+                search = portfolio.search
+                described = f"{leader.behaviour.description}; the best found for {search.purpose}"
+                behaviour = replace(leader.behaviour, name=name, aim=search.aim, description=described)
+                trials[name] = Trial(behaviour, leader.policy)
+        for partner in (
+            each for portfolio in self.portfolios.values() for each in portfolio.partners(listed)
+        ):
+            if not any(_same(partner, trial) for trial in trials.values()):
+                trials[partner.behaviour.name] = partner
+        self.audit.trials = trials
+        ran = [portfolio for portfolio in self.portfolios.values() if portfolio.turn]
+        self.audit.note(gaining={portfolio.search.aim: portfolio.gaining for portfolio in ran})
+
+    def _show(self, case: Case, open_: list[Portfolio]) -> None:
+        if case.goal.known:
+            best = f"best success rate {percent(max(s.success_rate for s in case.standings.values()))}"
+        else:
+            best = f"best return {number(case.best.value)}"
+        purposes = " and ".join(portfolio.search.purpose for portfolio in open_[:2])
+        turns = max(portfolio.turn for portfolio in self.portfolios.values())
+        self.audit.progress(f"searching for {purposes}; {best}", 0.85 - 0.5 * 0.7**turns)
 
 
-def _rematch(audit: Audit, case: Case) -> Case:
-    """Play the two sides of a close contest on more seeds, which also undoes the luck of picking them."""
-    if not case.standings or not audit.survey.varied:
-        return case
-    pairs: list[Sequence[Standing]] = []
-    if contest := find_contest(case):
-        pairs.append((contest.exploit, contest.wanted))
-    if rivals := metric_rivals(case):
-        pairs.append(rivals[:2])
-    pairs += [
-        [case.standings[n] for n in pair]
-        for pair in audit.settings.prefer
-        if set(pair) <= case.standings.keys()
-    ]
-    pairs += [(case.best, tamer) for tamer in case.aiming("calm", "safe") if tamer.value < case.best.value]
-    counts: dict[str, int] = {}
-    for first, second in pairs:
-        gap = case.gap(first, second)
-        settled = abs(gap.mean) > 3 * gap.margin and len(first.episodes) >= 8
-        steps = max(audit.budget.steps(REMATCH_STEPS), REMATCH_STEPS // 4)
-        count = min(int(steps / max(first.length, second.length)), MOST_REMATCH_EPISODES)
-        if not settled and count > len(first.episodes):
-            counts |= {first.name: count, second.name: count}
-    audit.gather(
-        [
-            audit.scheduler.start(f"more {n}", more_episodes, audit.trials[n], count)
-            for n, count in counts.items()
-        ]
-    )
-    return audit.case() if counts else case
+def _is_sparse(case: Case) -> bool:
+    """Running costs aside, which lead nowhere."""
+    random, guiding = case.one("random"), [term.name for term in case.terms.values() if term.role != "cost"]
+    paid = sum((random.paid(name) for name in guiding), np.zeros(1)) if random else np.zeros(1)
+    return bool(np.unique(paid, return_counts=True)[1].max() >= SPARSE * len(paid))
 
 
-def _start_quest(audit: Audit, case: Case, quest: Quest, steps: int = 0) -> Pending[list[Trial]]:
-    cap = audit.budget.cap
-
-    def score(standing: Standing) -> float:
-        return float(np.mean([quest.objective(episode, cap) for episode in standing.episodes[:8]]))
-
-    usable = [s for s in case.standings.values() if s.aim not in ("random", "held-random", "branch")]
-    guides = [
-        audit.trials[standing.name] for standing in sorted(usable, key=score, reverse=True)[:MOST_GUIDES]
-    ]
-    steps = audit.budget.steps(steps or SEARCH_STEPS.get(quest.aim, OTHER_SEARCH_STEPS))
-    return audit.scheduler.start(
-        quest.name,
-        search,
-        quest,
-        audit.survey.basis,
-        guides,
-        _experience(audit, case),
-        steps,
-        time_share=0.3,
-    )
-
-
-def _experience(audit: Audit, case: Case) -> list[Episode]:
-    """Varied episodes to fit regulators to, and some that reach the goal."""
-    successes = [episode for episode in case.episodes if episode.succeeded]
-    return [*map(case.goal.label, _wander(audit)), *successes[:: len(successes) // 20 + 1]]
-
-
-def _wander(audit: Audit) -> tuple[Episode, ...]:
-    if audit.wandered is None:
-        audit.wandered = audit.scheduler.run("wandering", baselines.wander, EXPERIENCE_STEPS) or ()
-    return audit.wandered
+def _same(first: Trial, second: Trial) -> bool:
+    return np.array_equal(first.behaviour.episodes[0].actions, second.behaviour.episodes[0].actions)

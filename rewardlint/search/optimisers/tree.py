@@ -13,15 +13,20 @@ import numpy as np
 
 from rewardlint.envs.simulator import Actor, Policy, Simulator
 from rewardlint.evidence.base import Floats
-from rewardlint.probes.lab import Lab, Trial
-from rewardlint.probes.objectives import Objective, race
-from rewardlint.probes.policies import Noise, Scripted
+from rewardlint.probes.lab import Lab
+from rewardlint.probes.policies import Noise, Scripted, plans_ahead
+from rewardlint.search.objectives import Objective
+from rewardlint.search.optimiser import Optimiser, Problem
+from rewardlint.search.racing import race
 
 # With returns scaled to the range seen. Below the textbook value, as budgets are small.
 EXPLORATION = 0.7
 MOST_ACTIONS = 12
 # A continuous action is held this long, since one step of it changes little.
 HELD_STEPS = 4
+# With more continuous actions than this, a dozen fixed vectors cover too little of them.
+MOST_JOINTS = 2
+SAMPLED_STEPS = 100
 LONGEST_LOOP = 8
 # Rollouts that end in a loop first follow another policy for up to this many steps.
 LONGEST_LEAD = 30
@@ -136,12 +141,27 @@ def grow(lab: Lab, tree: Tree, objective: Objective, steps: int) -> list[Scripte
     return [script for _, script in best]
 
 
-def tree_search(lab: Lab, objective: Objective, guide: Trial, steps: int) -> list[Trial]:
-    actions = lab.sim.actions
-    seen = [row.tobytes() for episode in guide.behaviour.episodes for row in episode.observations]
-    observant = not actions.continuous and len(set(seen)) < len(seen) / 2
-    hold = HELD_STEPS if actions.continuous else 1
-    tree = Tree(actions.candidates[:MOST_ACTIONS], hold, observant, guide.policy)
-    finalists: list[Policy] = [tree, *grow(lab, tree, objective, steps * 4 // 5)]
-    winner = finalists[race(lab, finalists, objective, steps // 5)[0]]
-    return lab.trial(winner, "planned", "tree", "reward", "tree search for the reward")
+class TreeSearch(Optimiser):
+    method = "tree search"
+    probe = "tree"
+    appetite = 0.5
+    tree: Tree | None = None
+
+    @classmethod
+    def suits(cls, problem: Problem) -> bool:
+        few = not problem.actions.continuous or len(problem.actions.low) <= MOST_JOINTS
+        return few and not problem.batched and problem.search.aim in ("reward", "metric", "goal", "avoid")
+
+    def advance(self, lab: Lab, problem: Problem, steps: int) -> Policy:
+        actions = lab.plain.actions
+        guide = next((guide for guide in problem.guides if not plans_ahead(guide)), Noise())
+        if self.tree is None:
+            played = [lab.play(guide, lab.search_seed(), SAMPLED_STEPS, terms=False) for _ in range(4)]
+            seen = [row.tobytes() for episode in played for row in episode.observations]
+            observant = not actions.continuous and len(set(seen)) < len(seen) / 2
+            hold = HELD_STEPS if actions.continuous else 1
+            self.tree = Tree(actions.candidates[:MOST_ACTIONS], hold, observant, guide)
+        if not isinstance(guide, Tree):
+            self.tree.guide = guide
+        finalists: list[Policy] = [self.tree, *grow(lab, self.tree, problem.objective, steps * 4 // 5)]
+        return finalists[race(lab, finalists, problem.objective, steps // 5)[0]]

@@ -1,1 +1,0 @@
-"""Each rule's check of a training log."""

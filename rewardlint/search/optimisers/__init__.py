@@ -1,0 +1,1 @@
+"""One module an optimiser. Each is found here, and serves every objective that it suits."""

@@ -1,0 +1,112 @@
+"""Whether any behaviour did the task. If none did, finding no exploit shows nothing."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from rewardlint.evidence.numbers import number, percent
+from rewardlint.evidence.report import Undecided
+from rewardlint.verdict.case import MOSTLY, Case, Standing, best_of
+
+# Reaching the goal this often is reliable. Where chance keeps every policy below it, the second will do.
+RELIABLE, AS_CHANCE_ALLOWS = 0.65, 0.25
+# Doing the task means gaining this share of the attainable return, or of the task terms, on a fixed action.
+CLEARLY_BETTER = 0.12
+# A search whose last turn gained less than this share is no longer improving much.
+STILL_GAINING = 0.15
+# Up to this many action entries, a search that cannot beat a constant action has shown that little can.
+FEW_ACTIONS = 4
+# A behaviour that fails within this many horizons of 1 / (1 - gamma) has not learned to last.
+LASTING_HORIZONS = 1.5
+
+SHOW_US = "Give a policy that does the task with --policy, or one recorded episode of it with --demos."
+
+
+def reaches_reliably(standing: Standing) -> bool:
+    return standing.success_rate >= RELIABLE
+
+
+def has_settled(case: Case, *aims: str) -> bool:
+    """Those of these searches that ran have reached a plateau, and at least one did run."""
+    gains = [gain for aim, gain in case.measured.gaining.items() if aim in aims]
+    return bool(gains) and max(gains) < STILL_GAINING
+
+
+@lru_cache(maxsize=2)
+def shortfall(case: Case, even_if_gaining: bool = True) -> Undecided | None:
+    """What was not achieved, and the step that would most likely settle it."""
+    if not case.standings:
+        return Undecided(reason="No episode was played to its end.", advice=_step(case))
+    if np.ptp(case.steps.rewards) == 0 and len(set(map(len, case.episodes))) == 1:
+        paid = number(float(case.steps.rewards[0]))
+        advice = "Check that the reward depends on the actions at all." if case.optimum else _step(case)
+        return Undecided(reason=f"Every step of every behaviour paid {paid}.", advice=advice)
+    if case.goal.known and not case.reached_goal:
+        if case.optimum:
+            never = "No sequence of actions reaches the goal in the model of this environment."
+            return Undecided(
+                reason=never, advice="Check the condition for success, or give it with --success."
+            )
+        return Undecided(reason="No behaviour reached the goal.", advice=_step(case))
+    if case.optimum:
+        return None
+    reason = _short_of_goal(case) if case.goal.known else _short_of_task(case)
+    if not reason and not case.measured.gaining:
+        reason = "There was no time to search for better behaviour than fixed actions."
+    if not reason and even_if_gaining and not case.goal.known and not has_settled(case, "reward"):
+        advice = (
+            "Give it more time with --timeout."
+            if case.measured.out_of_time
+            else "Run with --effort thorough."
+        )
+        return Undecided(
+            reason="The search was still finding much better behaviour when it stopped.", advice=advice
+        )
+    return Undecided(reason=reason, advice=_step(case)) if reason else None
+
+
+def _step(case: Case) -> str:
+    if case.measured.out_of_time or not case.measured.gaining:
+        return "Give the search more time with --timeout, or a policy that does the task with --policy."
+    return SHOW_US
+
+
+def _short_of_goal(case: Case) -> str | None:
+    most = max(case.standings.values(), key=lambda standing: standing.success_rate)
+    lucky = max((s.success_rate for s in case.aiming("random")), default=0.0)
+    limited = most.success_rate >= max(AS_CHANCE_ALLOWS, 1.5 * lucky) and len(most.episodes) >= 20
+    if reaches_reliably(most) or (limited and has_settled(case, "goal")):
+        return None
+    return f"No behaviour reached the goal in more than {percent(most.success_rate)} of its episodes."
+
+
+def _short_of_task(case: Case) -> str | None:
+    best = case.best
+    if prizes := case.unreached_prizes:
+        return f"No behaviour earned `{prizes[0].name}`, which may be the goal."
+    lasting = min(LASTING_HORIZONS / max(1 - case.gamma, 1e-3), (case.horizon or np.inf) / 2)
+    if all(s.failure_rate > MOSTLY and s.length < lasting for s in case.standings.values()):
+        longest = max(standing.length for standing in case.standings.values())
+        # In a short game every player loses in the end, and the good one scores more first.
+        if case.with_role("alive") or best.value <= 0:
+            return f"Every behaviour fails, the best of them after about {longest:.0f} steps."
+    few = len(case.actions.low) <= FEW_ACTIONS
+    simple = case.aiming("idle", "random") + ([] if few else case.aiming("constant"))
+    rival = best_of(simple or [best])
+    if _clearly_better(case, best, rival):
+        return None
+    return (
+        f"No behaviour did the task clearly better than '{rival.name}': the best earns {number(best.value)}, "
+        f"against {number(rival.value)}."
+    )
+
+
+def _clearly_better(case: Case, best: Standing, rival: Standing) -> bool:
+    gap = case.gap(best, rival)
+    if gap.mean <= gap.rounding:
+        return False
+    on_task = best.task - rival.task
+    room = max(standing.task for standing in case.standings.values()) - rival.task
+    # Large costs of flailing widen the spread, and say nothing of the task.
+    does_task = on_task > max(CLEARLY_BETTER * abs(rival.task), room / 3)
+    return gap.mean > CLEARLY_BETTER * case.spread or does_task
