@@ -168,6 +168,15 @@ def test_a_loop_that_picks_among_legal_actions(write, look_at_all):
         assert set(seen["episodes"][0].rewards) == {1, 3}
 
 
+def test_environments_that_are_made_on_import(write, look_at_all):
+    write("tried.py", Path("corridor.py").read_text(), "env = Corridor(3)\nenv.reset()\nenv.step(0)")
+    write("shared.py", "from corridor import Corridor\nenv = Corridor(4)")
+    write("first.py", "from tried import Corridor\nown = Corridor(9)\nown.reset()\nown.step(0)")
+    write("second.py", "from shared import env\nenv.reset()\nenv.step(0)")
+    seen = look_at_all(Recipe("first.py"), Recipe("second.py"))
+    assert [each["values"]["length"] for each in seen] == [9, 4]
+
+
 def test_the_environment_is_not_closed_on_the_way_out(write, look):
     write("train.py", LOOP)
     assert look("train.py", args=("--length", "7"))["values"]["length"] == 7
@@ -296,7 +305,7 @@ def test_a_script_that_fails_after_making_its_environment(write, look):
         (LOOP, {"args": ("--length", "x")}, "invalid int value"),
         (LOOP, {"args": ("--length", "3"), "kwargs": {"length": 3}}, "arguments follow `--`"),
         ("print('nothing')", {}, "ended without using an environment"),
-        ("open('prices.csv')", {}, "prices.csv"),
+        ("from corridor import Corridor\nopen('prices.csv')", {}, "prices.csv'\n.*name corridor:Corridor"),
         ("def broken(:", {}, "SyntaxError"),
         ("import absent_physics\nassert absent_physics.load()", {}, "pip install absent-physics"),
     ],

@@ -1,5 +1,6 @@
 """The environment of a bare `file.py`: what its script hands over, or else the one that it defines."""
 
+import sys
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,13 +8,13 @@ from typing import Any
 
 from rewardlint.envs.hosting.old_classes import FourValues
 from rewardlint.envs.hosting.remedies import Host
-from rewardlint.envs.layers import layers
+from rewardlint.envs.layers import acts_as_env, layers
 from rewardlint.envs.loading import package_of, search
 from rewardlint.envs.origin import Origin
 from rewardlint.envs.scripts.learner import gamma_in_scope, loop_limit
 from rewardlint.envs.scripts.run import Script
 from rewardlint.envs.scripts.unwrap import single
-from rewardlint.envs.scripts.watch import Handover
+from rewardlint.envs.scripts.watch import Handover, takes_one_action
 from rewardlint.envs.tracebacks import describe, is_users, one_line
 from rewardlint.evidence.errors import RewardlintError
 
@@ -98,7 +99,13 @@ class ScriptSource:
 
     def _failed(self, failure: BaseException) -> RewardlintError:
         if not isinstance(failure, SystemExit):
-            return RewardlintError(f"{self.given} failed before it used an environment:\n{describe(failure)}")
+            imported = [each for each in vars(self.script.module).values() if _is_users_env_class(each)]
+            hint = "".join(
+                f"\nTo lint its class alone, name {each.__module__}:{each.__name__}." for each in imported[:1]
+            )
+            return RewardlintError(
+                f"{self.given} failed before it used an environment:\n{describe(failure)}{hint}"
+            )
         said = failure.code if isinstance(failure.code, str) else self.script.output.text
         return RewardlintError(
             f"{self.given} exited before it used an environment:\n{said}\n"
@@ -108,6 +115,7 @@ class ScriptSource:
     def _described(self, handover: Handover) -> Taken:
         found = single(handover.env)
         *wrappers, own = layers(found.env)
+        _forget_modules_that_hold([handover.env, *wrappers, own])
         names = [type(each).__name__ for each in reversed(wrappers) if not _is_adapter(each)]
         inside = f" inside {', '.join(names)}" if names else ""
         remarks = [f"Took {type(own).__name__}{inside} from {self.given}, as it was {handover.event}."]
@@ -128,6 +136,21 @@ class ScriptSource:
             (" ".join(remarks),), gamma.value if gamma else None, gamma.source if gamma else "none", stacked
         )
         return Taken(found.env, told, loop.value if loop else None, handover.action, handover.lister)
+
+
+def _forget_modules_that_hold(things: list[Any]) -> None:
+    """After `from setup import env`, the next run would be given the same instance."""
+    held = set(map(id, things))
+    for name, module in list(sys.modules.items()):
+        values = getattr(module, "__dict__", {})
+        is_imported = values.get("__spec__") and is_users(str(values.get("__file__") or "<"))
+        if is_imported and not held.isdisjoint(map(id, values.values())):
+            del sys.modules[name]
+
+
+def _is_users_env_class(thing: Any) -> bool:
+    step = getattr(getattr(thing, "step", None), "__code__", None) if isinstance(thing, type) else None
+    return bool(step and is_users(step.co_filename) and acts_as_env(thing) and takes_one_action(thing))
 
 
 def _is_adapter(layer: Any) -> bool:

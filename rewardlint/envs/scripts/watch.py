@@ -113,20 +113,19 @@ class Watch:
         if not is_env(env) or _is_setting_up(frame):
             return
         self.steps += 1
-        if self.steps > MOST_TRIAL_STEPS:
+        callers = list(learner.user_frames(frame.f_back))
+        # An environment's file often ends with a short trial, which runs as the script imports it.
+        is_imported = sum(each.f_code.co_name == "<module>" for each in callers) > 1
+        if (self._patient or is_imported) and self.steps <= MOST_TRIAL_STEPS:
+            return
+        if self._patient:
             self._stop()
-        if not self._patient:
-            action = frame.f_locals.get((*frame.f_code.co_varnames, "")[1])
-            callers = list(learner.user_frames(frame.f_back))
-            gamma = learner.gamma_in_scope(callers, env)
-            # A vector environment resets itself, so its loops are rollouts.
-            limit = (
-                learner.loop_limit(callers[0], callers[0].f_lineno)
-                if callers and not hasattr(env, "num_envs")
-                else None
-            )
-            event = f"first stepped at {learner.place(frame)}"
-            self._stop(Handover(env, event, gamma, limit, action, legal_lister(callers, env)))
+        action = frame.f_locals.get((*frame.f_code.co_varnames, "")[1])
+        # A vector environment resets itself, so its loops are rollouts.
+        is_loop = callers and not hasattr(env, "num_envs")
+        limit = learner.loop_limit(callers[0], callers[0].f_lineno) if is_loop else None
+        event, gamma = f"first stepped at {learner.place(frame)}", learner.gamma_in_scope(callers, env)
+        self._stop(Handover(env, event, gamma, limit, action, legal_lister(callers, env)))
 
     def _on_constructor(self, frame: FrameType) -> None:
         made = _receiver(frame)
