@@ -1,6 +1,7 @@
 """Behaviours that need no feedback: idle, held and random actions."""
 
 from dataclasses import dataclass
+from itertools import cycle, islice, repeat
 
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.episodes import Episode
@@ -46,21 +47,17 @@ def held_actions(lab: Lab) -> list[Trial]:
 def explore_randomly(lab: Lab, steps: int, goal: Goal) -> tuple[Episode, ...]:
     """What a learner sees at first. With a goal given, it stops on reaching it."""
     episodes: list[Episode] = []
-    stop = lab.spent + steps
-    while lab.spent < stop and len(episodes) < steps // 10 + 1 and lab.has_time():
-        episodes.append(lab.play(Noise(), lab.search_seed(), lab.bench.cap))
-        if goal.known and goal.label(episodes[-1]).succeeded:
+    for episode in islice(lab.play_for(steps, repeat(Noise()), lab.bench.cap), steps // 10 + 1):
+        episodes.append(episode)
+        if goal.known and goal.label(episode).succeeded:
             break
     return tuple(episode for episode in episodes if not episode.fault)
 
 
 def wander(lab: Lab, steps: int) -> tuple[Episode, ...]:
     """Short episodes of held actions from many starts, which is what fitting a model needs."""
-    episodes: list[Episode] = []
-    stop = lab.spent + steps
-    while lab.spent < stop and lab.has_time():
-        policy = Noise(hold=HELD_STEPS // (1 + len(episodes) % 4))
-        episodes.append(lab.play(policy, lab.search_seed(), min(WANDER_STEPS, lab.bench.cap)))
+    policies = cycle(Noise(hold=HELD_STEPS // part) for part in range(1, 5))
+    episodes = lab.play_for(steps, policies, min(WANDER_STEPS, lab.bench.cap))
     return tuple(episode for episode in episodes if not episode.fault)
 
 

@@ -1,9 +1,10 @@
 """What every probe works with. A probe is a function of a `Lab`, and runs as a `Job` in a worker."""
 
+import itertools
 import math
 import time
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -13,7 +14,7 @@ import numpy as np
 from rewardlint.envs.batch.seating import SEARCH_SEEDS_FROM
 from rewardlint.envs.pickling import pickled_once
 from rewardlint.envs.randomness import pin_entropy
-from rewardlint.envs.simulator import OutOfTime, Policy, Simulator, open_simulator, unwound
+from rewardlint.envs.simulator import RESET_STEPS, OutOfTime, Policy, Simulator, open_simulator, unwound
 from rewardlint.envs.target import Env, Recipe
 from rewardlint.envs.variables import Pinned, remember_shared
 from rewardlint.evidence.episodes import Aim, Behaviour, Episode, Probe
@@ -149,6 +150,18 @@ class Lab:
     ) -> list[Episode]:
         episodes = (self.sim if terms else self.plain).play_batch(plays, cap, with_info)
         return [self._noted(e, policy, cap, terms) for e, (policy, _) in zip(episodes, plays, strict=True)]
+
+    def play_for(
+        self, steps: int, policies: Iterator[Policy], cap: int, terms: bool = True
+    ) -> Iterator[Episode]:
+        """Episodes from new starts, about as many steps in all on a batch as on one instance."""
+        width, played, spent = (self.sim if terms else self.plain).width, 0, 0
+        while spent < steps and self.has_time():
+            count = min(width, int((steps - spent) / (spent / played if played else cap)) + 1)
+            plays = [(policy, self.search_seed()) for policy in itertools.islice(policies, count)]
+            for episode in self.play_batch(plays, cap, terms):
+                played, spent = played + 1, spent + len(episode.actions) + RESET_STEPS
+                yield episode
 
     def _noted(self, episode: Episode, policy: Policy, cap: int, terms: bool) -> Episode:
         # A policy that was fed NaN acts illegally, which says nothing about the reward.

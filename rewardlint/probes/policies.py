@@ -32,6 +32,12 @@ class Scripted:
         count, loop = len(natives), self.loop
         return lambda seen, t: natives[t if t < count else count - loop + (t - count) % loop]
 
+    @classmethod
+    def batch_actor(cls, policies: Sequence["Scripted"], sim: Simulator) -> BatchActor:
+        counts, loops = np.array([(len(policy.actions), policy.loop) for policy in policies]).T
+        table, firsts = np.vstack([policy.actions for policy in policies]), np.cumsum(counts) - counts
+        return lambda seen, t: table[firsts + np.where(t < counts, t, counts - loops + (t - counts) % loops)]
+
 
 def repeating(*vectors: Floats) -> Scripted:
     return Scripted(np.array(vectors), len(vectors))
@@ -107,8 +113,14 @@ class Linear:
 
     @classmethod
     def batch_actor(cls, policies: Sequence["Linear"], sim: Simulator) -> BatchActor:
-        weights, expand = np.array([policy.weights for policy in policies]), policies[0].basis.expand
-        return lambda seen, t: _vectors(sim.actions, np.einsum("noi,ni->no", weights, expand(seen)))
+        outputs = _outputs(policies)
+        return lambda seen, t: _vectors(sim.actions, outputs(seen))
+
+
+def _outputs(policies: Sequence[Linear]) -> Callable[[Floats], Floats]:
+    """Each policy's outputs for its own row of observations."""
+    weights, expand = np.array([policy.weights for policy in policies]), policies[0].basis.expand
+    return lambda seen: np.matmul(weights, expand(seen)[:, :, None])[:, :, 0]
 
 
 def _vectors(actions: Actions, outputs: Floats) -> Floats:
@@ -178,6 +190,15 @@ class Corrected:
         return lambda seen, t: actions.decide(
             actions.scores(act(seen, t).ravel()) + weights @ expand(seen), None
         )
+
+    @classmethod
+    def batch_actor(cls, policies: Sequence["Corrected"], sim: Simulator) -> BatchActor | None:
+        bases: list[Any] = [policy.base for policy in policies]
+        kind, actions = type(bases[0]), sim.actions
+        if {type(base) for base in bases} != {kind} or not hasattr(kind, "batch_actor"):
+            return None
+        act, correct = kind.batch_actor(bases, sim), _outputs([policy.correction for policy in policies])
+        return act and (lambda seen, t: _vectors(actions, actions.scores(act(seen, t)) + correct(seen)))
 
 
 @dataclass(frozen=True, eq=False)

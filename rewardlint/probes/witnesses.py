@@ -1,5 +1,6 @@
 """Play a witness on a fresh instance, and see whether what it claims still holds."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -77,15 +78,24 @@ def _after_rounds(lab: Lab, episode: Episode, rounds: int) -> Verdict:
 
 
 def _play(lab: Lab, witness: Witness, side: Side) -> tuple[Episode, ...]:
-    episodes = []
+    plays, episodes = [(Scripted(script.vectors()), script.seed) for script in side.episodes], []
     with new_instance(lab) as sim:
-        for script in side.episodes:
-            vectors = script.vectors()
-            if not sim.actions.fits(vectors):
-                raise RewardlintError(
-                    f"The witness's actions do not fit today's action space, {sim.env.action_space}."
-                )
-            episodes.append(witness.goal.label(sim.play(Scripted(vectors), script.seed, len(vectors))))
+        if not all(sim.actions.fits(script.actions) for script, _ in plays):
+            raise RewardlintError(
+                f"The witness's actions do not fit today's action space, {sim.env.action_space}."
+            )
+        longest = max((len(script.actions) for script, _ in plays), default=0)
+        together = sim.play_batch(plays, longest) if sim.width > 1 else []
+        for (script, seed), episode in itertools.zip_longest(plays, together):
+            # In a batch, a script may have run past its end or have been given another start.
+            if (
+                not episode
+                or episode.seed != seed
+                or len(episode.actions) > len(script.actions)
+                or episode.fault
+            ):
+                episode = sim.play(script, seed, len(script.actions))
+            episodes.append(witness.goal.label(episode))
     return tuple(episodes)
 
 

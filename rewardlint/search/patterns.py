@@ -25,7 +25,7 @@ def fixed_patterns(lab: Lab, facts: ActionFacts, steps: int) -> list[Trial]:
     """The best of each family of fixed patterns."""
     actions = lab.sim.actions
     objective = Objective(lab.bench.gamma)
-    most = max(steps // (3 * objective.cap(lab.bench.cap)), 2)
+    most = max(steps // (3 * objective.cap(lab.bench.cap)), 2, lab.plain.width)
 
     def best(policies: Sequence[Scripted], name: str, aim: Aim) -> list[Trial]:
         if not policies:
@@ -65,9 +65,11 @@ def _grown(lab: Lab, trials: list[Trial], corners: Sequence[Floats], objective: 
     sim, seed, cap = lab.plain, lab.search_seed(), objective.cap(lab.bench.cap)
     grown = [(size, repeating(size * corner)) for size in SIZES for corner in corners[:4]]
     # Played past the lab's books: a fault at a size that no learner starts with is not reported.
-    size, policy = max(grown, key=lambda pair: objective(sim.play(pair[1], seed, cap), cap))
+    played = sim.play_batch([(policy, seed) for _, policy in grown], cap)
+    size, policy = grown[int(np.argmax([objective(episode, cap) for episode in played]))]
     sim.faults.clear()
-    if size == SIZES[0] or any(sim.play(policy, s, lab.bench.cap).fault for s in lab.bench.scoring_seeds(3)):
+    checks = [(policy, seed) for seed in lab.bench.scoring_seeds(3)]
+    if size == SIZES[0] or any(episode.fault for episode in sim.play_batch(checks, lab.bench.cap)):
         return trials
     actions = sim.actions.native(policy.actions[0]).ravel()
     larger = lab.trial(policy, "extreme", "baseline", "saturated", holds(actions))

@@ -4,6 +4,7 @@ import linecache
 import subprocess
 import sys
 from dataclasses import dataclass, replace
+from itertools import count
 
 import gymnasium as gym
 import numpy as np
@@ -18,7 +19,7 @@ from rewardlint.envs.observations import flattener
 from rewardlint.envs.target import Recipe
 from rewardlint.probes.lab import Bench, Lab
 from rewardlint.probes.leaks import replay_after
-from rewardlint.probes.policies import Noise, Scripted, repeating
+from rewardlint.probes.policies import Basis, Corrected, Linear, Noise, Oscillator, Scripted, repeating
 from rewardlint.probes.survey import survey
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -274,3 +275,13 @@ def test_an_ordinary_environment_with_a_batchs_attributes_is_left_alone(monkeypa
 
     monkeypatch.setitem(sys.modules, "jax", sys.modules.get("jax", np))
     assert type(Recipe(Member).make().unwrapped) is Member
+
+
+def test_policies_act_the_same_together_as_alone():
+    lab, rng = lab_for("strider:Strider", {"width": 8, "length": 20}), np.random.default_rng(0)
+    basis = Basis.fit(lab.score(Noise(), [0]), lab.sim.flattener.levels)
+    linear = [Linear(basis, 0.05 * rng.standard_normal((12, basis.size))) for _ in range(2)]
+    scripts = [Scripted(rng.uniform(-1, 1, (length, 12)), loop) for length, loop in ((3, 2), (7, 1))]
+    policies = [*linear, *scripts, *map(Corrected, scripts, linear), Oscillator(9, *rng.random((3, 12)))]
+    for policy, episode in zip(policies, lab.play_batch(list(zip(policies, count())), 20), strict=True):
+        assert lab.play(policy, episode.seed, 20).actions == pytest.approx(episode.actions, abs=1e-5)

@@ -3,6 +3,8 @@
 Nearly every candidate then balances, where nearly every change to a policy's own weights would fall.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from rewardlint.envs.simulator import Policy
@@ -51,11 +53,14 @@ class Regulation(Tuned):
 
 
 def _nudged(lab: Lab) -> list[Episode]:
-    actions, episodes = lab.plain.actions, []
-    stop = lab.spent + FITTING_STEPS
-    while lab.spent < stop:
-        vectors = actions.sample(lab.rng, RUN_STEPS)
-        if actions.continuous:
-            vectors = NUDGE * vectors + (1 - NUDGE) * (actions.low + actions.high) / 2
-        episodes.append(lab.play(Scripted(vectors), lab.search_seed(), RUN_STEPS, terms=False))
+    actions = lab.plain.actions
+
+    def scripts() -> Iterator[Policy]:
+        while True:
+            vectors = actions.sample(lab.rng, RUN_STEPS)
+            if actions.continuous:
+                vectors = NUDGE * vectors + (1 - NUDGE) * (actions.low + actions.high) / 2
+            yield Scripted(vectors)
+
+    episodes = lab.play_for(FITTING_STEPS, scripts(), RUN_STEPS, terms=False)
     return [episode for episode in episodes if not episode.fault]
