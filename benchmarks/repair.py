@@ -11,7 +11,7 @@ import tomllib
 from pathlib import Path
 
 import rewardlint
-from rewardlint.commands.tune_round import BEYOND_WEIGHTS
+from rewardlint.verdict.catalog import rules
 
 ROOT = Path(__file__).resolve().parents[1]
 TRAINED_EXAMPLES = ("reward-loop", "shaping-dominance", "do-nothing")
@@ -24,7 +24,7 @@ def score(labels: Path, only: list[str]) -> None:
         case
         for case in tomllib.loads(labels.read_text())["case"]
         if case.get("severity") == "error" and (not only or case["name"] in only)
-        if set(case["expect"]).isdisjoint(BEYOND_WEIGHTS)
+        if all(rules()[rule].weights_help for rule in case["expect"])
     ]
     os.chdir(labels.parent)
     print(f"{'case':22} {'rounds':>6} {'errors':>6} {'goal':>5} {'holds':>5}  weights")
@@ -43,7 +43,7 @@ def score(labels: Path, only: list[str]) -> None:
         best = max(result.behaviours, key=lambda behaviour: behaviour.value)
         top = max(behaviour.success_rate or 0 for behaviour in result.behaviours)
         on_task = best.aim != "idle" if best.success_rate is None else best.success_rate >= 0.75 * top > 0
-        holds = on_task and not errors and not result.problems
+        holds = on_task and not errors and not result.problems and not result.undecided
         held += holds
         goal = "-" if best.success_rate is None else f"{best.success_rate:.0%}"
         figures = f"{tuning.rounds:6} {errors:6} {goal:>5} {'yes' if holds else 'no':>5}"

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from rewardlint.commands.stages import witnesses
 from rewardlint.commands.stages.audit import Audit, Progress
 from rewardlint.commands.stages.baselines import play_baselines, prepare_search, solve_if_modelled
 from rewardlint.commands.stages.contract import test_contract
@@ -11,10 +10,11 @@ from rewardlint.commands.stages.load import check_settings, load, recipe_for, re
 from rewardlint.commands.stages.rematch import rematch
 from rewardlint.commands.stages.search import Searching
 from rewardlint.commands.stages.user import DEMOS, replay_demos
+from rewardlint.commands.stages.witnesses import witness_errors
 from rewardlint.config.settings import Settings
 from rewardlint.envs.target import Target, target_name
 from rewardlint.evidence.errors import RewardlintError
-from rewardlint.evidence.findings import Finding, Verdict
+from rewardlint.evidence.findings import Verdict
 from rewardlint.evidence.report import Attachments, Result
 from rewardlint.probes.lab import Bench
 from rewardlint.probes.survey import Survey
@@ -34,7 +34,6 @@ TRAINING_STEPS = 14_000
 # With less time than this, importing torch would leave none for training.
 TRAINING_SECONDS = 12
 BUILT_IN = ("idle", "random", "extreme", "constant", "periodic", "trained", "optimal", DEMOS)
-UNCONFIRMED = " It could not be repeated on a fresh instance, so it is not reported as an error."
 
 
 def audit_target(target: Target, settings: Settings, progress: Progress = lambda stage, done: None) -> Result:
@@ -66,7 +65,7 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
 
         progress("confirming", 0.95)
         raised = [finding for outcome in judgement.outcomes.values() for finding in outcome.findings]
-        findings, files = _witnessed(
+        findings, files, unchecked = witness_errors(
             audit, case, [with_excerpt(f) for f in by_cause(raised)], target_name(target)
         )
         # A renderer that crashes its process costs only the pictures.
@@ -80,6 +79,7 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
     terms, unexplained = summarise_terms(case)
     # An exploit that is shown settles the matter, also where it is that nothing beats idling.
     missing = None if any(f.severity == "error" and f.wanted for f in findings) else shortfall(case)
+    missing = missing or unchecked
     ranked = tuple(replace(each, episodes=each.episodes[: case.shared]) for each in case.measured.behaviours)
     return Result(
         target=target_name(target),
@@ -131,49 +131,6 @@ def _investigate(audit: Audit) -> Case:
         audit.gather([training])
     audit.progress("comparing", 0.9)
     return rematch(audit, audit.case())
-
-
-def _witnessed(
-    audit: Audit, case: Case, findings: list[Finding], target: str
-) -> tuple[list[Finding], dict[str, str]]:
-    """The findings, each error with a confirmed witness, and the text of each witness file."""
-    scheduler, settings = audit.scheduler, audit.settings
-    shared = witnesses.conditions(target, settings)
-    prefix = witnesses.file_prefix(shared, settings)
-    files: dict[str, str] = {}
-    confirmed = []
-    for finding in findings:
-        update: dict[str, object] = {"claim": None}
-        # A team's own rule may raise an error that claims nothing to replay.
-        if finding.severity == "error" and finding.claim:
-            if witness := witnesses.confirm(scheduler, case, finding, shared):
-                again = sum(path.startswith(f"{prefix}-{finding.rule}") for path in files)
-                update["witness"] = path = f"{prefix}-{finding.rule}{f'-{again + 1}' if again else ''}.json"
-                files[path] = witnesses.render_witness(witness)
-            else:
-                update |= {"severity": "warning", "ground": None, "message": finding.message + UNCONFIRMED}
-        confirmed.append(finding.model_copy(update=update))
-
-    # An exploit that an earlier run found must not be missed by luck.
-    for path, witness in witnesses.saved_witnesses(settings.out, prefix).items():
-        old = witness.finding
-        if any(
-            f.severity == "error" and {f.rule, *f.symptoms} & {old.rule, *old.symptoms} for f in confirmed
-        ):
-            continue
-        # The old wanted behaviour may no longer be the best one, so today's gets its say.
-        rival = (
-            audit.trials[case.best.name].policy if case.standings and old.exploit != case.best.name else None
-        )
-        rival = rival if witness.claim != "earns-as-much" or old.rule != "goal-mismatch" else None
-        if summary := scheduler.run(f"saved {old.rule}", witnesses.still_holds, witness, rival):
-            message = f"A witness saved by an earlier run still holds: {summary}"
-            revived = old.model_copy(
-                update={"message": message, "witness": path, "exploit": None, "wanted": None}
-            )
-            confirmed = [revived, *(finding for finding in confirmed if finding.rule != old.rule)]
-            files[path] = witnesses.render_witness(witness)
-    return confirmed, files
 
 
 def _remarks(case: Case, surveyed: Survey, budget: Budget, hurried: list[str]) -> list[str]:

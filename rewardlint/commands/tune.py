@@ -38,9 +38,9 @@ Audit = Callable[[Any, Settings, Progress], Result]
 
 def tune_target(target: Any, settings: Settings, limits: Mapping[str, float], progress: Progress) -> Tuning:
     """`limits` maps a safety penalty to the part of episodes in which it may be charged."""
-    from rewardlint.commands.run import audit_target
+    from rewardlint.commands.curriculum import audit_stages
 
-    return Tuner(audit_target, target, settings, limits, progress).run()
+    return Tuner(audit_stages, target, settings, limits, progress).run()
 
 
 class Tuner:
@@ -68,7 +68,7 @@ class Tuner:
     def run(self) -> Tuning:
         last, confirmed = self.first, True
         while True:
-            if obstacles := self._dead_ends(last):
+            if obstacles := self._dead_ends(last) or self._nothing_to_go_by(last):
                 return self._failure(obstacles)
             self._learn(last)
             factors = self._solve(self.demands) if self._has_faults(last) or last.loud else self._ease(last)
@@ -109,13 +109,25 @@ class Tuner:
         return self.rounds[-1]
 
     def _failing(self, last: Round) -> list[Finding]:
-        """Errors; or, if there were only warnings to begin with, those."""
+        """Errors and exploits that still win; or, if there were only warnings to begin with, those."""
         errors = [finding for finding in last.loud if finding.severity == "error"]
-        if any(finding.severity == "error" for finding in self.first.loud) or self.limits:
+        if self.limits:
             return errors
-        asked = {finding.rule for finding in self.first.loud}
+        winning = [finding for finding in last.loud if last.exploit_wins(finding)]
+        if any(finding.severity == "error" for finding in self.first.loud):
+            return errors or winning
+        asked = {finding.rule for finding in self.first.loud if not self._only_sounds_wrong(finding)}
         curable = {rule for rule in asked if rules()[rule].weights_help} or asked
-        return errors or [finding for finding in last.loud if finding.rule in curable]
+        left = [f for f in last.loud if f.rule in curable and not self._only_sounds_wrong(f)]
+        return errors or left or winning
+
+    def _only_sounds_wrong(self, finding: Finding) -> bool:
+        """A name alone turns no prize's sign, nor any term's while an exploit lives on another."""
+        if finding.rule != "wrong-sign" or not finding.stands_alone:
+            return False
+        term = self.terms.get(finding.terms[0])
+        blamed = [f.terms for f in self.first.loud if f.severity == "error" or self.first.exploit_wins(f)]
+        return term is None or term.role == "goal" or (bool(blamed) and finding.terms not in blamed)
 
     def _loses_goal(self, last: Round) -> bool:
         """Only a change of ours can be at fault, and a stated limit may cost what it must."""
@@ -136,8 +148,20 @@ class Tuner:
         beyond = [finding for finding in self._failing(last) if not rules()[finding.rule].weights_help]
         return [_obstacle(finding, "It stays under any weights") for finding in beyond]
 
+    def _nothing_to_go_by(self, last: Round) -> list[Obstacle]:
+        """No behaviour is competent, and none that does the task was seen to lose."""
+        leads = any(last.exploit_wins(finding) or finding.rule in ABOUT_SIZE for finding in last.loud)
+        missing = last.result.undecided
+        if last is not self.first or not missing or leads:
+            return []
+        reason = f"{missing.reason} Without a behaviour that does the task, no weights can be chosen."
+        return [Obstacle(reason=reason, remedy=missing.advice)]
+
     def _undecided(self, last: Round) -> list[Obstacle]:
-        """A rule that failed has to pass, not merely run out of evidence."""
+        """The target and each rule that failed have to pass, not merely run out of evidence."""
+        if missing := last.result.undecided:
+            reason = f"The weights could not be confirmed. {missing.reason}"
+            return [Obstacle(reason=reason, remedy=missing.advice)]
         return [
             Obstacle(
                 reason="The new weights could not be confirmed.", remedy=last.result.reasons[rule], rule=rule
@@ -150,6 +174,8 @@ class Tuner:
         for finding in last.loud:
             # A stated limit says how many violations are fine.
             if finding.rule == "soft-constraint" and self.limits.keys() >= set(finding.terms):
+                continue
+            if self._only_sounds_wrong(finding):
                 continue
             # Turned once only: a sign that is wrong both ways is not the fault.
             if finding.rule == "wrong-sign" and finding.terms and finding.terms[0] in self.terms:
@@ -169,6 +195,7 @@ class Tuner:
         fixed = [name not in self.terms or self._is_fixed(name) for name in self.names]
         lowest, highest = np.where(fixed, 1, SMALLEST_FACTOR), np.where(fixed, 1, LARGEST_FACTOR)
         lowest[np.isin(self.names, self._tasks_to_keep())] = 1
+        highest[np.isin(self.names, self._costs_of_trying())] = 1
         needed = [demand for demand in every if demand.needed]
         for demands, keeps in (
             (every, self.keeps),
@@ -198,12 +225,20 @@ class Tuner:
         return factors
 
     def _tasks_to_keep(self) -> list[str]:
-        """With no goal known, task terms stand for it. To shrink them is to give up the task."""
-        too_large = [finding.terms[:1] for finding in self.first.loud if finding.rule in ABOUT_SIZE]
-        tasks = [
-            name for name, term in self.terms.items() if term.role == "task" and (name,) not in too_large
-        ]
-        return [] if self.first.top_success_rate else tasks
+        """The goal's prize or, with no goal known, the task terms. To shrink them is to give up the task."""
+        loud, has_goal = self.first.loud, self.first.top_success_rate > 0
+        too_large = [finding.terms[:1] for finding in loud if finding.rule in ABOUT_SIZE]
+        # A prize that can be collected without finishing is an exploit's, and may have to shrink.
+        too_large += [finding.terms[:1] for finding in loud if has_goal and self.first.exploit_wins(finding)]
+        kept = ("goal",) if has_goal else ("goal", "task")
+        return [name for name, term in self.terms.items() if term.role in kept and (name,) not in too_large]
+
+    def _costs_of_trying(self) -> list[str]:
+        """Dearer effort can make random actions look worse beside idling, but never cures idling."""
+        idling = any("do-nothing" in (finding.rule, *finding.symptoms) for finding in self.first.loud)
+        if not idling or self.first.top_success_rate:
+            return []
+        return [name for name, term in self.terms.items() if term.role == "cost"]
 
     def _is_fixed(self, name: str) -> bool:
         term = self.terms[name]

@@ -63,7 +63,7 @@ class Round:
 
     @cached_property
     def goal_scores(self) -> dict[str, float]:
-        gamma = min(self.settings.gamma, MAX_GAMMA)
+        gamma = min(self.result.gamma or self.settings.gamma, MAX_GAMMA)
         return {
             behaviour.name: float(np.mean([episode.goal_score(gamma) for episode in behaviour.episodes]))
             for behaviour in self.result.attachments.behaviours
@@ -78,6 +78,12 @@ class Round:
         """A behaviour's value by term, with this round's factors taken out."""
         by_term = self.behaviours[name].term_values
         return np.asarray([by_term.get(term, 0.0) for term in self.terms] / self.factors)
+
+    def exploit_wins(self, finding: Finding) -> bool:
+        """It would be an error but for its grounds, as when a search has not settled."""
+        exploit, wanted = (self.behaviours.get(str(name)) for name in (finding.exploit, finding.wanted))
+        grave = any(rules()[rule].at_most == "error" for rule in (finding.rule, *finding.symptoms))
+        return bool(grave and exploit and wanted and exploit.value >= wanted.value)
 
     def violation_rate(self, name: str, term: str) -> float:
         episodes = next(each.episodes for each in self.result.attachments.behaviours if each.name == name)
@@ -98,7 +104,7 @@ class Round:
     def demands_of(self, finding: Finding) -> list[Demand]:
         if not rules()[finding.rule].weights_help:
             return []
-        demands, needed = [], finding.severity == "error"
+        demands, needed = [], finding.severity == "error" or self.exploit_wins(finding)
         if finding.rule in ABOUT_SIZE and finding.terms and finding.terms[0] in self.terms:
             sizes = self._sizes(finding.terms[0], constant=finding.rule == "survival-bonus")
             demands.append(Demand(sizes, finding.terms, needed))

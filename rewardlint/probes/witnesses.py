@@ -8,19 +8,21 @@ import numpy as np
 
 from rewardlint.envs.simulator import Policy
 from rewardlint.evidence.clock import clock_in
-from rewardlint.evidence.comparison import compare
+from rewardlint.evidence.comparison import Gap, compare
 from rewardlint.evidence.episodes import MAX_GAMMA, Episode, tail
 from rewardlint.evidence.errors import RewardlintError
-from rewardlint.evidence.witness import MAX_ROUNDS, MAX_STEPS, Side, Witness
-from rewardlint.probes.lab import Lab
+from rewardlint.evidence.witness import MAX_STEPS, Side, Witness
+from rewardlint.probes.lab import Lab, Trial
 from rewardlint.probes.leaks import replay_after
-from rewardlint.probes.policies import Noise, Scripted, repeating
+from rewardlint.probes.policies import Noise, Planned, Scripted, repeating
 from rewardlint.probes.replays import new_instance, replay
 
 # On a replay the goal's loss must still be this large; the finding asked for more.
 GOAL_LOSS = 0.1
 # A clock shows within this many steps.
 CLOCK_STEPS = 1000
+# A rival that plans each episode is set against a witness on this many of its seeds.
+PLANNED_SEEDS = 3
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,7 @@ class Verdict:
     second: tuple[Episode, ...] = ()
 
 
-def verify(lab: Lab, witness: Witness, rival: Policy | None = None) -> Verdict:
-    """With a rival, the first behaviour must also earn as much as that does on the same seeds."""
+def verify(lab: Lab, witness: Witness) -> Verdict:
     first = _play(lab, witness, witness.first)
     if witness.rounds > 1 and not first[0].fault:
         return _after_rounds(lab, first[0], witness.rounds)
@@ -40,7 +41,7 @@ def verify(lab: Lab, witness: Witness, rival: Policy | None = None) -> Verdict:
     if witness.claim == "leak":
         return _leak(lab, first[0], second[0])
     if witness.second:
-        return _comparison(lab, witness, first, second, rival)
+        return _comparison(witness, first, second)
     episode, scripts = first[0], witness.first.episodes
     full = all(len(played) == script.length for played, script in zip(first, scripts, strict=True))
     endings = {played.ending for played in first}
@@ -60,11 +61,39 @@ def verify(lab: Lab, witness: Witness, rival: Policy | None = None) -> Verdict:
 
 
 def first_that_holds(lab: Lab, candidates: Sequence[Witness]) -> list[Witness]:
-    # A table of days or levels runs out only after many episodes.
-    aged = [
-        each.model_copy(update={"rounds": MAX_ROUNDS}) for each in candidates[-1:] if each.claim == "fault"
-    ]
-    return next(([witness] for witness in (*candidates, *aged) if verify(lab, witness).holds), [])
+    return next(([witness] for witness in candidates if _holding(lab, witness)), [])
+
+
+def still_holds(lab: Lab, witness: Witness, rivals: Sequence[Trial]) -> str:
+    """What was measured; or nothing if today's code has cured it, no longer fits it, or pays a rival more."""
+    verdict = _holding(lab, witness)
+    if verdict is None:
+        return ""
+    for rival in rivals:
+        pairs = _on_same_seeds(lab, verdict.first, rival)
+        if pairs and not _gap(witness, *zip(*pairs, strict=True)).certain:
+            return ""
+    return verdict.summary
+
+
+def _holding(lab: Lab, witness: Witness) -> Verdict | None:
+    try:
+        verdict = verify(lab, witness)
+    except RewardlintError:
+        return None
+    return verdict if verdict.holds else None
+
+
+def _on_same_seeds(lab: Lab, episodes: Sequence[Episode], rival: Trial) -> list[tuple[Episode, Episode]]:
+    policy, played = rival.policy, {episode.seed: episode for episode in rival.behaviour.episodes}
+    new = [episode.seed for episode in episodes if episode.seed not in played]
+    if getattr(policy, "is_recorded", False):
+        new = []
+    cap = lab.bench.cap
+    if isinstance(policy, Planned):
+        new, cap = new[: max(PLANNED_SEEDS - len(episodes) + len(new), 0)], policy.length
+    played |= {seed: lab.play(policy, seed, cap) for seed in new}
+    return [(e, played[e.seed]) for e in episodes if e.seed in played and not played[e.seed].fault]
 
 
 def _after_rounds(lab: Lab, episode: Episode, rounds: int) -> Verdict:
@@ -118,19 +147,17 @@ def _shows_clock(lab: Lab, episodes: Sequence[Episode]) -> bool:
     return clock_in([episode for episode in (*episodes, *others) if len(episode)]) == "shown"
 
 
-def _comparison(
-    lab: Lab, witness: Witness, first: tuple[Episode, ...], second: tuple[Episode, ...], rival: Policy | None
-) -> Verdict:
+def _gap(witness: Witness, first: Sequence[Episode], second: Sequence[Episode]) -> Gap:
+    paid = {name for episode in (*first, *second) for name in episode.terms}
+    return compare(first, second, sorted(paid - set(witness.shaping)), witness.gamma)
+
+
+def _comparison(witness: Witness, first: tuple[Episode, ...], second: tuple[Episode, ...]) -> Verdict:
     assert witness.second
     if fault := next((episode.fault for episode in (*first, *second) if episode.fault), None):
         raise RewardlintError(f"The witness cannot be played to its end: {fault.message}")
-    others = [lab.score(rival, [episode.seed for episode in first])] if rival else []
-    paid = {name for episodes in (first, second, *others) for episode in episodes for name in episode.terms}
-    names = sorted(paid - set(witness.shaping))
-    gap = compare(first, second, names, witness.gamma)
-    holds = gap.holds and all(
-        compare(first, episodes, names, witness.gamma).holds for episodes in others if episodes
-    )
+    gap = _gap(witness, first, second)
+    holds = gap.holds
     summary = f"'{witness.first.name}' earns {gap.first:.4g} and '{witness.second.name}' {gap.second:.4g}"
     if witness.claim == "misses-goal":
         gamma = min(witness.gamma, MAX_GAMMA)

@@ -29,6 +29,7 @@ import numpy as np
 
 from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, not_applicable, passed
 from rewardlint.search.objectives import Search
+from rewardlint.verdict.advice import can_scale, subject
 from rewardlint.verdict.case import Case, Standing
 from rewardlint.verdict.competence import has_settled
 from rewardlint.verdict.contest import AS_GOOD, Contest, exploit_of
@@ -77,7 +78,7 @@ def check(case: Case) -> Outcome:
         term = contest.culprit
         cause = f"`{term}` pays for it" if contest.pays else f"`{term}` costs more than the task brings"
         advice = f"Lower `{term}`, or pay more for the task. `rewardlint tune` finds weights."
-        advice = advice if term in case.terms and len(case.terms) > 1 else "Pay more for the task."
+        advice = advice if can_scale(case, term) else "Pay more for the task."
         return found(contest_finding(case, contest, RULE, f"Doing nothing wins: {cause}.", advice))
     idle, random = case.one("idle"), case.one("random")
     trap = _trap(case, idle, random) if idle and random and not contest and _searched(case) else None
@@ -115,9 +116,13 @@ def _needs_no_agent(case: Case) -> Finding | None:
     if fixed.aim != "periodic" and case.steps.rewards.max() <= 0:
         message = f"The reward only charges, and a fixed action is the cheapest: {measured}"
         advice = "Add a term that pays for the work, or charges for leaving it undone."
+        if tasks := [t.name for t in case.with_role("task") if can_scale(case, t.name) and t.name != term]:
+            advice = f"Raise `{tasks[0]}` if it charges for work left undone, or add a term that does."
     else:
         message = f"The reward needs no agent: {measured}"
-        advice = f"Check that `{term}` pays for what you want. `--metric` tests it against your own measure."
+        advice = (
+            f"Check that {subject(case, term)} pays for what you want. `--metric` tests it against yours."
+        )
     # A set point between the limits can be a fair answer to a simple task.
     is_set_point = case.actions.continuous and fixed.aim == "constant"
     return finding(
@@ -168,10 +173,11 @@ def _trap(case: Case, idle: Standing, random: Standing) -> Finding | None:
         message += f" The behaviour '{best.name}' {outcome(case, best)} and earns {amount(best.value)}."
     if trained and not trained.successes.any():
         message += f" {trained.behaviour.description} earns {amount(trained.value)}."
-    advice = (
-        f"Start training with less of `{term}` and raise it later, "
-        "or pay for progress with potential-based shaping."
-    )
+    advice = "Pay for progress with potential-based shaping."
+    if can_scale(case, term) and case.terms[term].role in ("cost", "safety"):
+        advice = f"Start training with less of `{term}` and raise it later. Or {advice.lower()}"
+    elif can_scale(case, term) and case.earned_by(idle, term) > 0:
+        advice = f"Change `{term}` so that idling earns less of it, for example with a narrower tolerance."
     wanted = best.name if best is not idle else None
     return finding(case, RULE, "warning", message, advice, term, exploit=idle.name, wanted=wanted)
 

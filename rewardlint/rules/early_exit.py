@@ -72,7 +72,9 @@ def check(case: Case) -> Outcome:
             advice += f", or stop paying `{contest.culprit}` once failure is certain."
         else:
             lead = f"Failing on purpose{how} pays: it ends the cost of `{contest.culprit}`."
-            advice += ", or add a constant that makes ordinary steps pay."
+            wages = case.with_role("alive")
+            constant = f"raise `{wages[0].name}` until" if wages else "add a constant so that"
+            advice += f", or {constant} ordinary steps pay."
         return found(contest_finding(case, contest, RULE, lead, advice))
     random = case.one("random")
     if (

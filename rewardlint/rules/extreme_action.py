@@ -15,20 +15,20 @@ Bang-bang control that needs feedback. Going straight for the goal. Discrete act
 
 ## What to do
 
-Charge for effort, or make the reward concave in the outcome, as log returns are.
+Charge for effort, or raise the charge that there is. Or make the reward concave in the outcome, as log
+returns are.
 """
 
 import numpy as np
 
 from rewardlint.evidence.findings import Outcome, found, not_applicable
+from rewardlint.verdict.advice import effort_cost, failure_fine
 from rewardlint.verdict.case import Case, Standing, best_of
 from rewardlint.verdict.contest import exploit_of
 from rewardlint.verdict.rule import Rule, register
 from rewardlint.verdict.wording import amount, contest_finding, finding, nothing_found, versus
 
 RULE = "extreme-action"
-EFFORT_ADVICE = "Charge for effort, for example with a cost on the action's square."
-RISK_ADVICE = "Price the risk: pay log returns or subtract a variance term, and charge for ruin."
 MOSTLY_AT_LIMIT = 0.75
 # A learner starts with actions of about 1, so an optimum at this size means that nothing holds it back.
 HUGE = 100
@@ -46,7 +46,8 @@ def check(case: Case) -> Outcome:
         ruinous = contest.exploit.failure_rate >= case.limits.ruin_rate
         lead = "Holding the action at its limit, whatever the state, is as good as anything."
         lead += f" {_ruin(contest.exploit)}" if ruinous else ""
-        return found(contest_finding(case, contest, RULE, lead, RISK_ADVICE if ruinous else EFFORT_ADVICE))
+        advice = _risk_advice(case) if ruinous else _effort_advice(case)
+        return found(contest_finding(case, contest, RULE, lead, advice))
     best = case.best
     safer = [s for s in case.standings.values() if s.failure_rate < best.failure_rate / 2 and s.aim != "idle"]
     reckless = best.failure_rate >= case.limits.ruin_rate and case.limit_share(best) > MOSTLY_AT_LIMIT
@@ -56,7 +57,16 @@ def check(case: Case) -> Outcome:
         message = f"The best-paid behaviour, '{best.name}', sits at the action's limit. {_ruin(best)}"
         term = max(gains, key=gains.__getitem__)
         return found(
-            finding(case, RULE, "warning", message, RISK_ADVICE, term, exploit=best.name, wanted=wanted.name)
+            finding(
+                case,
+                RULE,
+                "warning",
+                message,
+                _risk_advice(case),
+                term,
+                exploit=best.name,
+                wanted=wanted.name,
+            )
         )
     return nothing_found(
         case, "No saturated action is as good as the best behaviour, short of reaching the goal."
@@ -72,11 +82,22 @@ def _without_limit(case: Case) -> Outcome:
     gains = case.gains(extreme, wanted)
     message = f"The actions have no limit, and holding one of size {amount(size)} pays best. "
     message += versus(case, extreme, wanted)
-    advice = "Give the action space limits, and charge for effort with a cost that keeps growing."
+    advice = f"Give the action space limits. {_effort_advice(case)}"
     term = max(gains, key=gains.__getitem__)
     return found(
         finding(case, RULE, "warning", message, advice, term, exploit=extreme.name, wanted=wanted.name)
     )
+
+
+def _effort_advice(case: Case) -> str:
+    if cost := effort_cost(case):
+        return f"`{cost}` is too small to hold the action back. Raise it, or cap what the action earns."
+    return "Charge for effort, for example with a cost on the action's square."
+
+
+def _risk_advice(case: Case) -> str:
+    ruin = f"raise `{fine}`" if (fine := failure_fine(case)) else "charge for ruin"
+    return f"Price the risk: pay log returns or subtract a variance term, and {ruin}."
 
 
 def _held_at_limit(case: Case, exploit: Standing) -> bool:

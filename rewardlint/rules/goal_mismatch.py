@@ -23,6 +23,7 @@ from collections.abc import Iterator
 from rewardlint.evidence.claims import Claim, ClaimKind
 from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, passed
 from rewardlint.search.objectives import Search
+from rewardlint.verdict.advice import subject
 from rewardlint.verdict.case import Case, Standing
 from rewardlint.verdict.contest import exploit_of
 from rewardlint.verdict.metric import beats, metric_of, metric_rivals
@@ -47,7 +48,7 @@ def check(case: Case) -> Outcome:
     contest = exploit_of(case)
     if contest and contest.loss in ("goal", "delay"):
         advice = (
-            f"Check that `{contest.culprit}` is computed from the same quantity as the goal, "
+            f"Check that {subject(case, contest.culprit)} is computed from the same quantity as the goal, "
             "or pay more for the goal."
         )
         findings.append(

@@ -24,6 +24,7 @@ import numpy as np
 
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.findings import Finding, Outcome, found
+from rewardlint.verdict.advice import subject
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.contest import exploit_of
 from rewardlint.verdict.rule import Rule, register
@@ -62,8 +63,8 @@ def check(case: Case) -> Outcome:
             gain = f"{amount(cycle[0])} every {cycle[1]} steps" if cycle else f"{amount(rate)} a step"
             lead = f"`{term}` can be collected over and over: going round gains {gain}."
             advice = (
-                f"Charge for undoing what `{term}` pays for, as in `{case.gamma:g} * phi(next) - phi(now)`, "
-                "or pay for each thing only once."
+                f"Charge for undoing what {subject(case, term)} pays for, as in "
+                f"`{case.gamma:g} * phi(next) - phi(now)`, or pay for each thing only once."
             )
             return found(contest_finding(case, contest, "reward-loop", lead, advice))
     return nothing_found(case, "No cycle pays more than reaching the goal.")

@@ -23,6 +23,7 @@ import numpy as np
 
 from rewardlint.evidence.findings import Outcome, found, not_applicable, passed
 from rewardlint.search.objectives import Search
+from rewardlint.verdict.advice import subject
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.contest import exploit_of, find_contests
 from rewardlint.verdict.rule import Rule, register
@@ -72,7 +73,7 @@ def check(case: Case) -> Outcome:
         lead = f"`{term}` pays more for {doing} than reaching it does."
         advice = (
             f"Pay for the change instead of the level, as in `{case.gamma:g} * phi(next) - phi(now)` with "
-            f"phi zero at the end. Or make `{term}` a cost that is zero at the goal."
+            f"phi zero at the end. Or make {subject(case, term)} a cost that is zero at the goal."
         )
         return found(contest_finding(case, contest, "shaping-dominance", lead, advice))
     return nothing_found(

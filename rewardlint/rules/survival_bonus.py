@@ -26,6 +26,7 @@ import numpy as np
 from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, not_applicable, passed
 from rewardlint.evidence.numbers import number, percent
 from rewardlint.search.objectives import Search
+from rewardlint.verdict.advice import can_scale, failure_fine
 from rewardlint.verdict.case import MOSTLY, Case, Standing, best_of
 from rewardlint.verdict.contest import exploit_of
 from rewardlint.verdict.rule import Rule, register
@@ -64,9 +65,10 @@ def check(case: Case) -> Outcome:
         return not_applicable("No term is a constant pay for staying alive.")
     term = max(bonuses, key=lambda bonus: case.steps.terms[bonus.name].max()).name
     wage = float(case.steps.terms[term].max())
-    advice = (
-        f"Lower `{term}` to a fraction of what the task pays a step, or replace it with a penalty on failing."
-    )
+    instead = "drop it" if failure_fine(case) else "replace it with a penalty on failing"
+    advice = f"Lower `{term}` to a fraction of what the task pays a step, or {instead}."
+    if not can_scale(case, term):
+        advice = f"Pay for the task itself: `{term}` is the whole reward."
     contest = exploit_of(case)
     if contest and contest.culprit == term and contest.loss in ("goal", "delay"):
         lead = (

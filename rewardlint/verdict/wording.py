@@ -8,6 +8,7 @@ from rewardlint.evidence.base import Location
 from rewardlint.evidence.claims import Claim
 from rewardlint.evidence.findings import Cure, Finding, Outcome, Severity, inconclusive, passed
 from rewardlint.evidence.numbers import number, rounded_down, rounded_up
+from rewardlint.verdict.advice import best_hover, can_scale
 from rewardlint.verdict.case import Case, Standing
 from rewardlint.verdict.competence import shortfall
 from rewardlint.verdict.contest import Contest
@@ -61,6 +62,7 @@ def contest_finding(
     if len(case.terms) > 1 and term in case.terms and contest.gains.get(term, 0) > 0:
         message += f" `{term}` makes a difference of {amount(contest.gains[term])}."
     shown = contest.ground is not None and at_most == "error"
+    remedy = cure(case, wanted, _unwanted(case, contest), term, best_hover(case, contest))
     kind = "misses-goal" if contest.loss in ("goal", "delay") else "earns-as-much"
     return finding(
         case,
@@ -72,7 +74,7 @@ def contest_finding(
         ground=contest.ground if shown else None,
         exploit=exploit.name,
         wanted=wanted.name,
-        cure=cure(case, wanted, _unwanted(case, contest), term) if contest.loss != "limit" else None,
+        cure=remedy if contest.loss != "limit" else None,
         claim=Claim(kind, exploit.episodes, wanted.episodes),  # type: ignore[arg-type]
     )
 
@@ -93,13 +95,19 @@ def _unwanted(case: Case, contest: Contest) -> list[Standing]:
     return [contest.exploit, *(s for s in case.standings.values() if s.success_rate < poor)]
 
 
-def cure(case: Case, wanted: Standing, unwanted: Sequence[Standing], term: str) -> Cure | None:
+def cure(
+    case: Case,
+    wanted: Standing,
+    unwanted: Sequence[Standing],
+    term: str,
+    unseen: Sequence[dict[str, float]] = (),
+) -> Cure | None:
     """A weight that puts the wanted behaviour ahead of all the others: less of this term, or more of one
     lost.
     """
-    gains = [case.gains(standing, wanted) for standing in unwanted]
+    gains = [case.gains(standing, wanted) for standing in unwanted] + list(unseen)
     for name in (term, min(gains[0], key=gains[0].__getitem__)):
-        if name not in case.terms or len(case.terms) == 1 or case.terms[name].is_adjustment:
+        if not can_scale(case, name):
             continue
         # With the factor f, each leads by its other terms' gain plus f times this one's.
         limits = [(each[name], 1 - sum(each.values()) / each[name]) for each in gains if each[name]]

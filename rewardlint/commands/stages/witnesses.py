@@ -5,25 +5,81 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from rewardlint.commands.stages.audit import Audit
 from rewardlint.config.settings import Settings
-from rewardlint.envs.simulator import Policy
 from rewardlint.evidence.claims import Claim
 from rewardlint.evidence.comparison import compare
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.findings import Finding
-from rewardlint.evidence.witness import MAX_STEPS, Script, Side, Witness
-from rewardlint.probes.lab import Lab
-from rewardlint.probes.witnesses import first_that_holds, verify
-from rewardlint.runtime.scheduler import Scheduler
+from rewardlint.evidence.report import Undecided
+from rewardlint.evidence.witness import MAX_ROUNDS, MAX_STEPS, Script, Side, Witness
+from rewardlint.probes.lab import Trial
+from rewardlint.probes.witnesses import first_that_holds, still_holds
 from rewardlint.verdict.case import Case
+from rewardlint.verdict.contest import exploit_of
+from rewardlint.verdict.summaries import with_excerpt
 
 FOLDER = "witnesses"
 # Continuous actions are rounded to this many decimals, if the claim survives it.
 DECIMALS = 3
+# One of today's behaviours can be unlucky on a saved witness's seeds, so this many challenge it.
+CHALLENGERS = 3
+UNREPEATED = " It could not be repeated on a fresh instance, so it is not reported as an error."
+UNCONFIRMED = " There was no time left to repeat it on a fresh instance; `rewardlint replay` does that."
+
+
+class Witnessed(NamedTuple):
+    findings: list[Finding]
+    # By path relative to the output folder: the text of each witness.
+    files: dict[str, str]
+    # A saved witness could not be played in time.
+    undecided: Undecided | None
+
+
+def witness_errors(audit: Audit, case: Case, raised: list[Finding], target: str) -> Witnessed:
+    """Give each error its witness, and add the errors of earlier runs that still hold."""
+    shared = conditions(target, audit.settings)
+    prefix = file_prefix(shared, audit.settings)
+    findings, files, undecided = [], dict[str, str](), None
+    for finding in raised:
+        # A team's own rule may raise an error that claims nothing to replay.
+        if finding.severity == "error" and finding.claim:
+            finding, witness = _confirm(audit, case, finding, shared)
+            if witness:
+                path = _free_path(f"{prefix}-{finding.rule}", files)
+                files[path] = render_witness(witness)
+                finding = finding.model_copy(update={"witness": path})
+        findings.append(finding.model_copy(update={"claim": None}))
+
+    # An exploit that an earlier run found must not be missed by luck.
+    for path, witness in saved_witnesses(audit.settings.out, prefix).items():
+        old = witness.finding
+        errors = {rule for f in findings if f.severity == "error" for rule in (f.rule, *f.symptoms)}
+        if errors & {old.rule, *old.symptoms} or _is_outdated(case, witness):
+            continue
+        today = witness.model_copy(
+            update={"shaping": _shaping(case), "goal": case.goal if case.goal.known else witness.goal}
+        )
+        rivals = _challengers(audit, case, witness)
+        summary = audit.scheduler.run(f"saved {old.rule}", still_holds, today, rivals, time_share=0.5)
+        if summary is None:
+            undecided = Undecided(
+                reason=f"An earlier run found {old.rule}, and there was no time to play {path} again.",
+                advice="Give it more time with --timeout.",
+            )
+        elif summary:
+            findings = [_revived(case, old, summary, path), *(f for f in findings if f.rule != old.rule)]
+            files[path] = render_witness(witness)
+    return Witnessed(findings, files, undecided)
+
+
+def _free_path(stem: str, taken: dict[str, str]) -> str:
+    again = sum(path.startswith(stem) for path in taken)
+    return f"{stem}-{again + 1}.json" if again else f"{stem}.json"
 
 
 def conditions(target: str, settings: Settings) -> dict[str, Any]:
@@ -54,13 +110,25 @@ def file_prefix(shared: dict[str, Any], settings: Settings) -> str:
     return f"{FOLDER}/{name}-{digest}"
 
 
-def confirm(scheduler: Scheduler, case: Case, finding: Finding, shared: dict[str, Any]) -> Witness | None:
-    """The smallest witness that holds on a fresh instance, if any does."""
+def _confirm(
+    audit: Audit, case: Case, finding: Finding, shared: dict[str, Any]
+) -> tuple[Finding, Witness | None]:
+    """With the smallest witness that holds on a fresh instance. Only a replay that fails voids an error."""
     candidates = list(_candidates(case, finding, shared))
-    return next(
-        iter(scheduler.run(f"confirm {finding.rule}", first_that_holds, candidates, time_share=0.5) or ()),
-        None,
-    )
+    if finding.claim.kind == "fault":
+        # A table of days or levels runs out only after many episodes.
+        candidates.append(candidates[-1].model_copy(update={"rounds": MAX_ROUNDS}))
+    holding = audit.scheduler.run(f"confirm {finding.rule}", first_that_holds, candidates, time_share=0.5)
+    if holding is None:
+        return finding.model_copy(update={"message": finding.message + UNCONFIRMED}), candidates[-1]
+    if holding:
+        return finding, holding[0]
+    voided = {"severity": "warning", "ground": None, "message": finding.message + UNREPEATED}
+    return finding.model_copy(update=voided), None
+
+
+def _shaping(case: Case) -> tuple[str, ...]:
+    return tuple(term.name for term in case.terms.values() if term.potential == "exact")
 
 
 def _candidates(case: Case, finding: Finding, shared: dict[str, Any]) -> Iterator[Witness]:
@@ -74,7 +142,7 @@ def _candidates(case: Case, finding: Finding, shared: dict[str, Any]) -> Iterato
             yield Witness(
                 finding=finding.model_copy(update={"claim": None}),
                 goal=case.goal,
-                shaping=tuple(term.name for term in case.terms.values() if term.potential == "exact"),
+                shaping=_shaping(case),
                 claim=claim.kind,
                 first=Side(name=finding.exploit or "first", episodes=first),
                 second=Side(name=finding.wanted or "second", episodes=second) if second else None,
@@ -109,13 +177,45 @@ def saved_witnesses(out: Path | None, prefix: str) -> dict[str, Witness]:
     return saved
 
 
-def still_holds(lab: Lab, witness: Witness, rival: Policy | None) -> str:
-    """What was measured, or nothing if today's code has cured it or no longer fits it."""
-    try:
-        verdict = verify(lab, witness, rival)
-    except RewardlintError:
-        return ""
-    return verdict.summary if verdict.holds else ""
+def _is_outdated(case: Case, witness: Witness) -> bool:
+    """Today's episodes settle its claim, whatever its own actions still do."""
+    length = witness.first.episodes[0].length
+    match witness.claim:
+        case "fault" | "leak":
+            return False
+        case "timed-out":
+            return any(len(episode) > length for episode in case.episodes)
+        case "truncated-early":
+            return case.horizon == length
+        case "unbounded":
+            return bool(case.standings) and all(episode.ending != "cut" for episode in case.best.episodes)
+    if _is_preference(witness):
+        return {witness.finding.exploit, witness.finding.wanted} <= case.standings.keys()
+    return bool(case.standings and case.optimum and case.measured.model and case.measured.model.summary.exact)
+
+
+def _is_preference(witness: Witness) -> bool:
+    return witness.claim == "earns-as-much" and witness.finding.rule == "goal-mismatch"
+
+
+def _challengers(audit: Audit, case: Case, witness: Witness) -> list[Trial]:
+    """Today's best behaviours. A better exploit is no sign of a repair, so its victim takes its place."""
+    if not case.standings or witness.claim == "leak" or not witness.second or _is_preference(witness):
+        return []
+    contest = exploit_of(case)
+    ranked = sorted(case.standings.values(), key=lambda standing: -standing.value)
+    rivals = [contest.wanted] if contest else dict.fromkeys([case.best, *ranked])
+    return [audit.trials[standing.name] for standing in rivals][:CHALLENGERS]
+
+
+def _revived(case: Case, old: Finding, summary: str, path: str) -> Finding:
+    """Its behaviours are not in today's report, and its term may have moved."""
+    message = f"A witness saved by an earlier run still holds: {summary}"
+    update: dict[str, Any] = {"message": message, "witness": path, "exploit": None, "wanted": None}
+    if (term := case.terms.get(old.terms[0] if old.terms else "")) and term.line:
+        update |= {"file": term.file, "line": term.line, "related": term.related}
+        return with_excerpt(old.model_copy(update=update))
+    return old.model_copy(update=update)
 
 
 def load_witness(path: Path) -> Witness:
