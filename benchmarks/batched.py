@@ -1,6 +1,6 @@
 """Batched simulators: the search's pace, its gain over one instance, recording's cost, and verdicts.
 
-python benchmarks/batched.py [pace] [gain] [recording] [verdicts]
+OMP_NUM_THREADS=1 python benchmarks/batched.py [pace] [gain] [recording] [verdicts]
 
 The torch walker's step is about the cheapest that a twelve-jointed task can be. Brax's hopper, which is
 measured where Brax is installed, has real physics.
@@ -31,6 +31,7 @@ from rewardlint.search.optimisers.oscillators import Oscillators
 
 DATA = Path(__file__).parents[1] / "tests" / "batched" / "data"
 sys.path.insert(0, str(DATA))
+# As in rewardlint's workers.
 torch.set_num_threads(1)
 
 LENGTH = 300
@@ -73,21 +74,22 @@ TASKS = {
 }
 
 
-def stepper(env, width):
-    """A function that takes one step of the batch as a trainer would, with episodes ending all the time."""
+def stepper(env, width, resets=True):
+    """A function that takes one step of the batch, with episodes ending all the time as in training."""
     if hasattr(env, "action_size"):
         import jax
 
         advance, held = jax.jit(env.step), [jax.jit(env.reset)(jax.random.PRNGKey(0))]
         actions = jax.random.uniform(jax.random.PRNGKey(0), (width, env.action_size), minval=-1)
         held[0].info["steps"] += np.random.default_rng(0).integers(env.episode_length, size=width)
+        advance = advance if resets else jax.jit(jax.vmap(env.unwrapped.step))
 
         def step():
             held[0] = jax.block_until_ready(advance(held[0], actions))
 
     else:
         env.reset(seed=0)
-        env.episode_length_buf[:] = torch.randint(env.max_episode_length, (width,))
+        env.episode_length_buf[:] = torch.randint(env.max_episode_length, (width,)) * resets
         step = partial(env.step, 0.3 * torch.randn(env.action_space.shape))
         env.close()  # Lets the next one be made.
     for _ in range(10):
@@ -117,7 +119,7 @@ def prepared(make, width):
 def pace():
     print(f"{'steps a second':38}{'bare loop':>12}{'search':>12}{'share':>8}")
     for name, (make, width) in TASKS.items():
-        bare = width / seconds_a_step(stepper(make(width), width), 200)
+        bare = width / seconds_a_step(stepper(make(width), width, resets=False), 200)
         bench, problem = prepared(make, width)
         for kind in (Oscillators, Feedback):
             kind().advance(Lab(bench, "imports", 3600), problem, 1)

@@ -162,7 +162,9 @@ class Oscillator:
 
 def _waves(t: Any, period: Any, offsets: Floats, amplitudes: Floats, phases: Floats) -> Floats:
     swell = np.minimum(2 * (t + 1) / period, 1)
-    return np.asarray(offsets + swell * amplitudes * np.sin(2 * np.pi * t / period + phases))
+    # In float32, which actions are, the sine is many times faster.
+    waves = np.sin((2 * np.pi * (t % period) / period + phases).astype(np.float32))
+    return np.asarray(offsets + swell * amplitudes * waves)
 
 
 @dataclass(frozen=True, eq=False)

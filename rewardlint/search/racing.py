@@ -36,14 +36,21 @@ def race(lab: Lab, policies: Sequence[Policy], objective: Objective, steps: int,
     cap = objective.cap(lab.bench.cap)
     totals = np.zeros(len(policies))
     order = list(range(len(policies)))
-    running, seeds, stop = len(policies), 1, lab.spent + steps
+    running, stop, width = len(policies), lab.spent + steps, lab.plain.width
+    # A batch's spare rows play further seeds for nothing.
+    seeds = min(max(width // max(running, 1), 1), MOST_SEEDS_A_HEAT)
     while True:
         before, heat = lab.spent, order[:running]
         drawn = [lab.search_seed() for _ in range(seeds)]
         totals[heat] += scores(lab, [policies[index] for index in heat], objective, drawn, cap)
         order[:running] = sorted(heat, key=lambda index: -totals[index])
         cost = (lab.spent - before) / (running * seeds)
-        if running <= keep or not lab.bench.varied or not lab.has_time():
+        if (
+            running <= keep
+            or (width > 1 and seeds == MOST_SEEDS_A_HEAT)
+            or not lab.bench.varied
+            or not lab.has_time()
+        ):
             return order
         running = max((running + 1) // 2, keep)
         heats_left = max(math.ceil(math.log2(running / keep)), 1)

@@ -4,7 +4,8 @@ The object moves to a private pair of subclasses with its class's name. The lowe
 `step`, which comes and goes; the upper one holds what must run around that.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 _ORIGINAL = "_rewardlint_original"
@@ -31,6 +32,17 @@ def unpatch(target: Any, method: str) -> None:
             _become(target, original_class(target))
 
 
+@contextmanager
+def unpatched(target: Any) -> Iterator[None]:
+    """The object is of its own class for a while."""
+    patched = type(target)
+    _become(target, original_class(target))
+    try:
+        yield
+    finally:
+        _become(target, patched)
+
+
 def original_class(target: Any) -> Any:
     return vars(type(target)).get(_ORIGINAL, type(target))
 
@@ -53,12 +65,8 @@ def _become(target: Any, kind: type) -> None:
 
 def _reduce(target: Any, protocol: int) -> Any:
     """Copies and pickles are of the original class, so that they never write on this object's tape."""
-    patched = type(target)
-    _become(target, original_class(target))
-    try:
+    with unpatched(target):
         maker, *rest = target.__reduce_ex__(protocol)
-    finally:
-        _become(target, patched)
     # Pickle would refuse its own `__newobj__` for a class other than the object's.
     return (_new if getattr(maker, "__name__", "") == "__newobj__" else maker, *rest)
 

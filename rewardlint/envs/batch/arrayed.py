@@ -5,6 +5,7 @@ import random
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from typing import Any
 
 import gymnasium as gym
@@ -162,8 +163,9 @@ class ArrayBatch(Batch):
             torch.manual_seed(seed)
         elif torch:  # `manual_seed` also prepares every accelerator, which costs more than a small step.
             torch.default_generator.manual_seed(seed)
-        kinds = (*GENERATORS, torch.Generator) if torch else GENERATORS
-        own = [value for layer in self._layers for value in vars(layer).values() if isinstance(value, kinds)]
+        own = [
+            value for layer in self._layers for value in vars(layer).values() if _is_generator(type(value))
+        ]
         for salt, generator in enumerate(own, 1):
             seed_generator(generator, seed ^ (salt << 20))
 
@@ -172,7 +174,7 @@ class ArrayBatch(Batch):
         self._seed_all(self._draws.getrandbits(31))
         if self._device is not None:
             actions = sys.modules["torch"].from_numpy(actions).to(self._device)
-        with self._resets_held():
+        with self._resets_held(), nullcontext() if tapped else self.untapped():
             self._result = result = self.env.step(actions)
             observations = self._observed(outcome_of(result).observations)
             self._held = {name: on_host(getattr(self._base, name)) for name in self._held}
@@ -285,6 +287,11 @@ class ArrayBatch(Batch):
         except Exception:  # The probes meet this fault again, and report it.
             return None
         return None
+
+
+@cache
+def _is_generator(kind: type) -> bool:
+    return issubclass(kind, GENERATORS) or hasattr(kind, "manual_seed")
 
 
 def _shared_draws(sources: Rows) -> Any:

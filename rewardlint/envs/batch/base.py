@@ -1,7 +1,8 @@
 """The one form in which every batched simulator is driven."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -61,6 +62,8 @@ class Batch(ABC):
     action_space: Space[Any]
     origin: Origin
     tap: Tap | None = None
+    # Within it, the tap costs nothing and sees nothing.
+    untapped: Callable[[], AbstractContextManager[Any]] = nullcontext
     # A seed gives the same episode in any row. If not, it stands for one row of one reset.
     seeds_apart = False
     # Though rows are not seeded apart, one can be given the start of another.

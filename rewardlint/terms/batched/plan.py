@@ -4,6 +4,7 @@ import pickle
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from rewardlint.evidence.terms import UNEXPLAINED, Term
 from rewardlint.evidence.words import words
 from rewardlint.terms.batched.trial import RowTrial, Split, parts_by, split_of
 from rewardlint.terms.logged import ROUNDING
+from rewardlint.terms.patch import unpatched
 from rewardlint.terms.reader import Method, TermReader
 from rewardlint.terms.split import Play, SplitPlan, plan_split
 
@@ -85,6 +87,7 @@ def _rewards(instance: Instance, play: Play) -> list[float]:
 
 def _tapped(batch: Batch) -> Split:
     batch.tap = batch.tap or split_of(batch.origin)
+    batch.untapped = partial(unpatched, batch.origin.env)
     return batch.tap  # type: ignore[return-value]
 
 
