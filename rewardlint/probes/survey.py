@@ -13,7 +13,7 @@ from rewardlint.envs.actions import actions_of
 from rewardlint.envs.origin import Origin, origin_of
 from rewardlint.envs.randomness import Randomness
 from rewardlint.envs.signals import mask_reader
-from rewardlint.envs.simulator import Policy, Simulator, StepFault
+from rewardlint.envs.simulator import Policy, Simulator, StepFault, open_simulator
 from rewardlint.envs.target import Env, Recipe, layers
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.errors import RewardlintError
@@ -72,7 +72,7 @@ class Survey:
 
 
 def survey(lab: Lab) -> Survey:
-    sim = Simulator(Recipe(lab.bench.recipe.target, success=lab.bench.recipe.success), lab.make_env())
+    sim = open_simulator(Recipe(lab.bench.recipe.target, success=lab.bench.recipe.success), lab.make_env())
     lab.simulators.append(sim)
     is_batched = prepare_split(sim.env)
     scarcity = find_scarcity(lab, sim)

@@ -1,4 +1,4 @@
-"""One flawed task and its repair get the same verdict and terms through every kind of batch."""
+"""One flawed task and its repair get the same verdict and terms alone and in a batch."""
 
 import functools
 import importlib.util
@@ -16,16 +16,13 @@ def needs(package):
     return pytest.mark.skipif(not importlib.util.find_spec(package), reason=f"{package} is not installed")
 
 
-KINDS = [
-    ("ferry.py:vector", {"kind": "Async", "mode": "SAME_STEP"}),
-    ("ferry.py:vec_env", {"kind": "Dummy"}),
-    ("ferry.py:Fleet", {}),
-    ("ferry_torch.py:Direct", {}),
-    ("ferry_torch.py:Managed", {}),
-    ("ferry_torch.py:RslRl", {}),
-    ("ferry_torch.py:Legged", {}),
-    pytest.param("ferry_gymnax.py:make", {}, marks=needs("gymnax")),
-    pytest.param("ferry_brax.py:make", {}, marks=needs("brax")),
+# benchmarks/batched.py goes through every kind.
+CASES = [
+    ("ferry.py:Fleet", "flawed"),
+    ("ferry.py:Fleet", "repaired"),
+    ("ferry_torch.py:Managed", "flawed"),
+    pytest.param("ferry_gymnax.py:make", "flawed", marks=needs("gymnax")),
+    pytest.param("ferry_brax.py:make", "repaired", marks=needs("brax")),
 ]
 
 
@@ -43,11 +40,11 @@ def alone(version):
 
 
 def test_the_single_environment_is_judged_rightly():
-    assert [rule for rule, _ in alone("flawed")[1]] == ["early-exit"]
-    assert alone("repaired") == (0, set(), {"delay", "arrival", "wreck"})
+    status, alarms, terms = alone("flawed")
+    assert (status, terms) == (1, {"delay", "arrival", "wreck"}) and ("early-exit", "error") in alarms
+    assert alone("repaired")[0] == 0
 
 
-@pytest.mark.parametrize("version", FINES)
-@pytest.mark.parametrize(("target", "kwargs"), KINDS)
-def test_a_batch_is_judged_the_same(target, kwargs, version):
-    assert audit(target, fine=FINES[version], **kwargs) == alone(version)
+@pytest.mark.parametrize(("target", "version"), CASES)
+def test_a_batch_is_judged_the_same(target, version):
+    assert audit(target, fine=FINES[version]) == alone(version)

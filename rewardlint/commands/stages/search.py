@@ -86,6 +86,8 @@ class Searching:
         audit, turns = self.audit, []
         size = min(len(case.actions.low), MOST_ACTIONS)
         usual = TURN_STEPS * (1 + AN_ACTION * (size - 1)) * audit.budget.share**0.5
+        # A batch's step plays a whole generation, and larger generations need fewer of them.
+        usual /= audit.survey.width**0.25
         leaders = [portfolio.leader for portfolio in self.portfolios.values() if portfolio.turn]
         proven = {kind for portfolio in self.portfolios.values() for kind in portfolio.winners(leaders)}
         for portfolio in open_:
