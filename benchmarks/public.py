@@ -3,17 +3,15 @@
     pip install "gymnasium[mujoco,box2d]" matplotlib
     pip install --no-deps highway-env minigrid gymnasium-robotics mo-gymnasium gym-anytrading \
         flappy-bird-gymnasium gym-simplegrid seals popgym pettingzoo
-    python benchmarks/public.py [--effort quick] [NAME...]
+    python benchmarks/public.py [--short] [--effort quick] [NAME...]
 """
 
 import argparse
-import json
-import subprocess
-import sys
-import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import gymnasium as gym
+from harness import header, lint, note, row, short_name, summary
 
 PACKAGES = {
     "highway_env": ["highway-fast-v0", "highway-v0", "parking-v0", "roundabout-v0"],
@@ -49,36 +47,61 @@ PACKAGES = {
 }
 
 
-def row(target: str, effort: str, out: Path) -> str:
-    command = [sys.executable, "-m", "rewardlint", "run", target, "--config", "none", "--format", "json"]
-    done = subprocess.run([*command, "--effort", effort, "--out", str(out)], capture_output=True, text=True)
-    result = json.loads(done.stdout)["results"][0] if done.stdout.strip() else {"problems": [done.stderr]}
-    name = target.rpartition(":")[2]
-    if not result.get("behaviours"):
-        message = " ".join(result["problems"]).strip().splitlines()[-1][:90]
-        return f"| {name} | | | | One message: {message} |"
-    loud = [f"{f['rule']} ({f['severity']})" for f in result["findings"] if f["severity"] != "note"]
-    terms = f"{len(result['terms'])}{'' if result['unexplained'] < 1e-4 else ', in part'}"
-    undecided = list(result["rules"].values()).count("inconclusive")
-    return f"| {name} | {result['seconds']:.0f} | {terms} | {undecided} | {', '.join(loud)} |"
+# One or two of each family of Gymnasium's own.
+SHORT = [
+    "CartPole-v1",
+    "MountainCar-v0",
+    "MountainCarContinuous-v0",
+    "Pendulum-v1",
+    "Acrobot-v1",
+    "LunarLander-v3",
+    "Blackjack-v1",
+    "FrozenLake-v1",
+    "CliffWalking-v1",
+    "Reacher-v5",
+    "InvertedPendulum-v5",
+    "Swimmer-v5",
+]
+
+
+def every_target() -> list[str]:
+    # Ids that are registered only to say that they have moved have a function for an entry point.
+    targets = [name for name, spec in gym.registry.items() if isinstance(spec.entry_point, str)]
+    for package, names in PACKAGES.items():
+        if find_spec(package):
+            targets += [f"{package}:{name}" for name in names]
+        else:
+            note(f"{package} is not installed, so its environments are left out.")
+    return targets
+
+
+def cells(result: dict) -> tuple[str, str]:
+    """Its terms, and the best discounted return."""
+    if not result["behaviours"]:
+        return "", ""
+    whole = result["unexplained"] is not None and result["unexplained"] < 1e-4
+    best = max(each["discounted_return"] for each in result["behaviours"])
+    return f"{len(result['terms'])}{'' if whole else ', in part'}", f"{best:.4g}"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("names", nargs="*", help="only the ids that hold one of these")
+    parser.add_argument("--short", action="store_true", help="only twelve of Gymnasium's")
     parser.add_argument("--effort", default="default")
-    parser.add_argument("--out", type=Path, default=Path(tempfile.gettempdir(), "rewardlint-public"))
+    parser.add_argument("--out", type=Path, help="keep each report in this folder")
     options = parser.parse_args()
-    # Ids that are registered only to say that they have moved have a function for an entry point.
-    targets = [name for name, spec in gym.registry.items() if isinstance(spec.entry_point, str)]
-    targets += [f"{package}:{name}" for package, names in PACKAGES.items() for name in names]
-    print("| Environment | Seconds | Terms | Inconclusive rules | Errors and warnings |\n|" + " --- |" * 5)
+    listed = SHORT if options.short else every_target()
+    targets = [target for target in listed if any(name in target for name in options.names or [""])]
+    if not targets:
+        parser.error("no id holds such a name")
+    header("Environment", "Seconds", "Terms", "Best discounted return", "Verdict", "Errors and warnings")
     for target in targets:
-        if not options.names or any(name in target for name in options.names):
-            print(
-                row(target, options.effort, options.out / target.replace("/", "-").replace(":", "-")),
-                flush=True,
-            )
+        out = options.out and options.out / target.replace("/", "-").replace(":", "-")
+        result, done = lint(target, "--effort", options.effort, out=out)
+        row(short_name(target), f"{done.seconds:.0f}", *cells(result), result["verdict"], summary(result))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
+from harness import header, row
 from quantecon.markov import DiscreteDP
 from scipy.sparse import csr_matrix
 
@@ -59,18 +60,19 @@ def main(side: int = 317) -> None:
         run()
     model = slippery_grid(side)
     # Ties go to the first action, so it matters whether that one happens to point at the goal.
-    compare(model, "towards")
-    compare(replace(model, action=(model.action + 2) % 4), "away from")
+    towards, away = compare(model), compare(replace(model, action=(model.action + 2) % 4))
+    header(f"{model.state_count:,} states", "First action towards the goal", "Away from it")
+    for name in towards:
+        row(name, towards[name], away[name])
 
 
-def compare(model: Model, heading: str) -> None:
-    truth = solve(model, GAMMA, 1e-10).values
-    print(f"\n{model.state_count:,} states, action 0 {heading} the goal")
-    print(f"{'':36} {'seconds':>8} {'CPU':>6} {'error':>8}")
+def compare(model: Model) -> dict[str, str]:
+    truth, cells = solve(model, GAMMA, 1e-10).values, {}
     for name, run in contenders(model).items():
-        wall, cpu = time.perf_counter(), time.process_time()
+        started = time.perf_counter()
         error = np.abs(run() - truth).max()
-        print(f"{name:36} {time.perf_counter() - wall:8.2f} {time.process_time() - cpu:6.2f} {error:8.0e}")
+        cells[name] = f"{time.perf_counter() - started:.2f} s, within {error:.0e}"
+    return cells
 
 
 if __name__ == "__main__":

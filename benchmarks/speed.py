@@ -1,137 +1,155 @@
-"""A run beside what people do without it: a trial of PPO. Run it on an idle machine.
+"""How long rewardlint takes, beside what people do without it. Run it on an idle machine.
 
-python benchmarks/speed.py [trial] [baseline] [workers] [scaling] [listing]
+    python benchmarks/speed.py [PART...] [--target TARGET]...
+
+trial      the whole run beside a trial of PPO, on small and on realistic environments
+workers    searching on two workers beside one
+entries    every command and Python entry point, on a small and a large input
+scaling    a run on ten times the episode length, terms, observation size and states
+baseline   a probe's steps beside a bare loop's
+listing    listing and solving 100,000 states
 """
 
+import argparse
+import json
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
-import gymnasium as gym
-import numpy as np
+from harness import HERE, REWARDLINT, Finished, header, lint, row, short_name, timed
+from review import write_log
 
-import rewardlint
-from rewardlint.commands.run import audit_target
-from rewardlint.config.settings import Settings
-from rewardlint.envs.target import Recipe
-from rewardlint.probes.lab import Bench, Job, Lab
-from rewardlint.probes.policies import Noise
-from rewardlint.probes.survey import survey
-
-HERE = Path(__file__).resolve().parent
 TRIAL_STEPS = 100_000
-# PPO's pace is steady, so a part of the trial is timed and the rest worked out.
-TIMED_STEPS = 10_240
-TARGETS = [
+# PPO's pace is steady, so three of its updates are timed and the rest worked out.
+TIMED_STEPS = 6_144
+SMALL = [
     f"{HERE.parent}/checks/reward-loop/flawed.py:Env",
     f"{HERE}/environments/pharmacy.py:repaired",
     f"{HERE}/environments/hovercraft.py:flawed",
-    "CartPole-v1",
-    "Hopper-v5",
 ]
-TRIAL = """
-import sys, time
-started = time.perf_counter()
-from gymnasium.wrappers import FlattenObservation
-from stable_baselines3 import PPO
-from rewardlint.envs.target import Recipe
-model = PPO("MlpPolicy", FlattenObservation(Recipe(sys.argv[1]).make()))
-ready = time.perf_counter()
-model.learn(int(sys.argv[2]))
-print(ready - started, time.perf_counter() - ready)
-"""
-# Runs a command, and prints its seconds and the peak kilobytes of any of its processes.
-MEASURE = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-status = subprocess.run(sys.argv[1:], capture_output=True).returncode
-assert status in (0, 1), status
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
+REALISTIC = ["LunarLander-v3", "HalfCheetah-v5", "Hopper-v5"]
+SEARCHED = [SMALL[2], "HalfCheetah-v5"]
+TRACKER, FIELD = f"{HERE}/sizable.py:Tracker", f"{HERE}/sizable.py:Field"
+# A grid's side, and a log's rows.
+SIZES = {"Small": (6, 2_000), "Large": (60, 1_000_000)}
+JUDGED = (0, 1, 3)
 
 
-class Tracker(gym.Env):
-    """Follow a drifting point. Its size can be turned up in several directions."""
-
-    def __init__(self, length=100, terms=3, observed=4, microseconds=0):
-        self.length, self.names, self.busy = length, [f"term{at}" for at in range(terms)], microseconds / 1e6
-        self.action_space = gym.spaces.Box(-1, 1, (1,))
-        self.observation_space = gym.spaces.Box(-np.inf, np.inf, (observed,))
-
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.error, self.t = self.np_random.uniform(-1, 1), 0
-        return np.full(self.observation_space.shape, self.error, np.float32), {}
-
-    def step(self, action):
-        until = time.perf_counter() + self.busy
-        self.error += 0.1 * float(action[0]) + 0.01
-        self.t += 1
-        terms = dict.fromkeys(self.names, -abs(self.error))
-        observation = np.full(self.observation_space.shape, self.error, np.float32)
-        while time.perf_counter() < until:
-            pass
-        return observation, sum(terms.values()), False, self.t >= self.length, {"reward_terms": terms}
+def run(target: str, *options: object) -> Finished:
+    return lint(target, *options)[1].expecting(*JUDGED)
 
 
-class Field(gym.Env):
-    """Cross a square grid."""
-
-    def __init__(self, side):
-        self.side = side
-        self.action_space, self.observation_space = (
-            gym.spaces.Discrete(4),
-            gym.spaces.MultiDiscrete([side, side]),
-        )
-
-    def reset(self, *, seed=None, options=None):
-        self.x = self.y = self.t = 0
-        return np.array([0, 0]), {}
-
-    def step(self, action):
-        self.x = min(max(self.x + (action == 0) - (action == 1), 0), self.side - 1)
-        self.y = min(max(self.y + (action == 2) - (action == 3), 0), self.side - 1)
-        self.t += 1
-        done = self.x == self.y == self.side - 1
-        return np.array([self.x, self.y]), float(done), done, self.t >= 4 * self.side, {}
+def trial(targets: list[str]) -> None:
+    for title, group in (
+        {"Environment": targets} if targets else {"Small": SMALL, "Realistic": REALISTIC}
+    ).items():
+        header(title, f"PPO, {TRIAL_STEPS:,} steps", "rewardlint", "Times as fast")
+        ratios = []
+        for target in group:
+            done = timed(sys.executable, HERE / "ppo.py", target, "--steps", TIMED_STEPS).expecting(0)
+            ppo = json.loads(done.output.splitlines()[-1])
+            peer = ppo["start_seconds"] + ppo["learning_seconds"] * TRIAL_STEPS / ppo["steps"]
+            ours = run(target).seconds
+            ratios.append(peer / ours)
+            row(short_name(target), f"{peer:.0f} s", f"{ours:.1f} s", f"{peer / ours:.1f}")
+        row("Median", "", "", f"{statistics.median(ratios):.1f}")
 
 
-def run(target: str, *options: str) -> tuple[float, float]:
-    """Seconds and megabytes of the whole command."""
-    with tempfile.TemporaryDirectory() as out:
-        command = [
-            sys.executable,
-            "-m",
-            "rewardlint",
-            "run",
-            target,
-            "--config",
-            "none",
-            "--out",
-            out,
-            *options,
-        ]
-        seconds, peak = subprocess.check_output([sys.executable, "-c", MEASURE, *command]).split()
-    return float(seconds), float(peak) / 1024
+def searching(target: str, jobs: int) -> tuple[float, float, int]:
+    """The seconds of the search and of the whole call, and the environment's steps."""
+    import rewardlint
+
+    started, marks = time.perf_counter(), []
+    report = rewardlint.lint(
+        target,
+        jobs=jobs,
+        config=False,
+        # Long enough that the clock does not give one worker less to do.
+        timeout=900,
+        progress=lambda _, stage, done: marks.append((stage, time.perf_counter())),
+    )
+    spans = [end - start for (stage, start), (_, end) in pairwise(marks) if stage.startswith("searching")]
+    if not spans:
+        raise SystemExit(f"{target} was not searched.")
+    return sum(spans), time.perf_counter() - started, report.results[0].env_steps
 
 
-def trial() -> None:
-    print(f"{'target':28} {'PPO':>7} {'default':>15} {'quick':>15}")
-    for target in TARGETS:
-        timed = subprocess.check_output([sys.executable, "-c", TRIAL, target, str(TIMED_STEPS)], text=True)
-        start, learn = map(float, timed.split()[-2:])
-        peer = start + learn * TRIAL_STEPS / TIMED_STEPS
-        times = [run(target, "--effort", effort)[0] for effort in ("default", "quick")]
-        cells = " ".join(f"{seconds:6.1f} s {peer / seconds:5.0f}x" for seconds in times)
-        print(f"{target.rpartition('/')[2]:28} {peer:5.0f} s {cells}", flush=True)
+def workers(targets: list[str]) -> None:
+    header("Environment", "Searching, one worker and two", "The whole run", "Steps")
+    for target in targets or SEARCHED:
+        *times, steps = zip(searching(target, 1), searching(target, 2), strict=True)
+        cells = (f"{one:.1f} s and {two:.1f} s, {one / two:.2f}x" for one, two in times)
+        row(short_name(target), *cells, " and ".join(f"{each:,}" for each in dict.fromkeys(steps)))
 
 
-def baseline() -> None:
+def entry_times(side: int, rows: int, folder: Path) -> dict[str, Finished]:
+    """Each in a new process, imports included. Later ones read what the first wrote."""
+    write_log(folder / "log.csv", rows, "step")
+    kwargs = {"side": side, "closer": 1.0}
+    grid, arguments = (FIELD, "--kwargs", json.dumps(kwargs)), f"{FIELD!r}, kwargs={kwargs}"
+
+    def command(*words: object, statuses: tuple[int, ...] = (0,)) -> Finished:
+        return timed(*REWARDLINT, *words, cwd=folder).expecting(*statuses)
+
+    def call(code: str) -> Finished:
+        return timed(sys.executable, "-c", f"import rewardlint; rewardlint.{code}", cwd=folder).expecting(0)
+
+    times = {"rewardlint run": command("run", *grid, "--out", "report", statuses=(1,))}
+    witness = str(min(folder.glob("report/witnesses/*.json")))
+    return times | {
+        "lint()": call(f"lint({arguments})"),
+        "rewardlint solve": command("solve", *grid),
+        "solve()": call(f"solve({arguments})"),
+        "rewardlint tune": command("tune", *grid, statuses=(0, 1)),
+        "tune()": call(f"tune({arguments})"),
+        "rewardlint replay": command("replay", witness),
+        "replay()": call(f"replay({witness!r})"),
+        "rewardlint diff": command("diff", "report", "report"),
+        "rewardlint review": command("review", "log.csv", "--out", "review", statuses=JUDGED),
+        "review()": call("review('log.csv')"),
+        "review(pandas.read_csv())": call("review(__import__('pandas').read_csv('log.csv'))"),
+    }
+
+
+def entries(_: list[str]) -> None:
+    columns = {}
+    for size, (side, rows) in SIZES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            columns[f"{size}: {side**2:,} states or {rows:,} rows"] = entry_times(side, rows, Path(folder))
+    header("Entry point", *columns)
+    for name in next(iter(columns.values())):
+        row(f"`{name}`", *(cost(column[name]) for column in columns.values()))
+
+
+def cost(done: Finished) -> str:
+    return f"{done.seconds:.1f} s, {done.megabytes:.0f} MB"
+
+
+def scaling(_: list[str]) -> None:
+    header("Ten times the", "From", "To")
+    for title, target, key, sizes in [
+        ("Episode length, from 100", TRACKER, "length", (100, 1000)),
+        ("Terms, from 4", TRACKER, "terms", (4, 40)),
+        ("Observation size, from 2,117", TRACKER, "observed", (2117, 21168)),
+        ("States, from 2,304", FIELD, "side", (48, 152)),
+    ]:
+        row(title, *(cost(run(target, "--kwargs", json.dumps({key: size}))) for size in sizes))
+
+
+def baseline(_: list[str]) -> None:
+    import numpy as np
+    from sizable import Tracker
+
+    from rewardlint.envs.target import Recipe
+    from rewardlint.probes.lab import Bench, Job, Lab
+    from rewardlint.probes.policies import Noise
+    from rewardlint.probes.survey import survey
+
     bench = Bench(Recipe(Tracker, {"microseconds": 20}))
     plan = Job("survey", survey, bench, 60)().value.plan
     lab, env = Lab(Bench(bench.recipe, plan=plan), "speed", 600), Tracker(microseconds=20)
@@ -148,43 +166,36 @@ def baseline() -> None:
             episode(seed)
         return time.perf_counter() - started
 
-    for name, sampled in (("actions made beforehand", False), ("action_space.sample()", True)):
-        ratios = [
-            seconds(partial(loop, sampled=sampled)) / seconds(partial(lab.play, Noise(), cap=100))
-            for _ in range(9)
-        ]
-        print(f"a baseline probe makes {statistics.median(ratios):.0%} of the steps of a loop with {name}")
+    header("A bare loop on a 20 µs environment, with", "A baseline probe's share of its steps a second")
+    for name, sampled in (("Ready-made actions", False), ("`action_space.sample()`", True)):
+        bare, probe = partial(loop, sampled=sampled), partial(lab.play, Noise(), cap=100)
+        row(name, f"{statistics.median(seconds(bare) / seconds(probe) for _ in range(9)):.0%}")
 
 
-def probing_seconds(target: str, jobs: int) -> float:
-    """From the first baseline to the last comparison."""
-    marks = {}
-    audit_target(target, Settings(jobs=jobs), lambda stage, _: marks.setdefault(stage, time.perf_counter()))
-    return marks["confirming"] - marks["baselines"]
+def listing(_: list[str]) -> None:
+    result, done = lint(FIELD, "--kwargs", '{"side": 317}', "--effort", "thorough")
+    done.expecting(*JUDGED)
+    header("States listed and solved at `--effort thorough`", "The whole run")
+    row(f"{result['model']['state_count']:,} ({result['model']['origin']})", cost(done))
 
 
-def workers() -> None:
-    for target in TARGETS:
-        one, two = (probing_seconds(target, jobs) for jobs in (1, 2))
-        name = target.rpartition("/")[2]
-        print(f"{name:28} {one:5.1f} s on one worker, {two:5.1f} s on two: {one / two:.2f}x", flush=True)
+# Those that import rewardlint come last, since a child's peak memory starts from ours.
+PARTS = {part.__name__: part for part in (trial, entries, scaling, listing, workers, baseline)}
 
 
-def scaling() -> None:
-    sizes = [("Tracker", "length", 100, 1000), ("Tracker", "terms", 4, 40), ("Tracker", "observed", 40, 400)]
-    for name, key, small, large in [*sizes, ("Tracker", "observed", 2117, 21168), ("Field", "side", 48, 152)]:
-        cells = []
-        for size in (small, large):
-            seconds, megabytes = run(f"{__file__}:{name}", "--kwargs", f'{{"{key}": {size}}}')
-            cells.append(f"{size:6}: {seconds:5.1f} s {megabytes:5.0f} MB")
-        print(f"{key:9}", *cells, flush=True)
-
-
-def listing() -> None:
-    (result,) = rewardlint.lint(Field, kwargs={"side": 317}, effort="thorough", config=False).results
-    print(f"{result.model.state_count:,} states, {result.model.origin}: {result.seconds:.0f} s in all")
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", help="all of them, unless named")
+    parser.add_argument("--target", action="append", default=[], help="for `trial` and `workers`")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no part is named {unknown.pop()}")
+    for name, part in PARTS.items():
+        if name in (options.parts or PARTS):
+            part(options.target)
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["trial", "baseline", "workers", "scaling", "listing"]:
-        globals()[part]()
+    main()
