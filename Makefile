@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint format install
+.PHONY: demo test accuracy lint format install
 
 # The example has a real flaw, so the demo succeeds on exit status 1 and on no other.
 demo: $(VENV)/.installed
@@ -11,6 +11,9 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+accuracy: $(VENV)/.installed
+	$(BIN)/python benchmarks/accuracy.py --quick
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check

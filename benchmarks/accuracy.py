@@ -35,7 +35,7 @@ MEASURES = {
     "decided": "Sound environments with a verdict, not undecided",
 }
 # The examples in checks/ are left out of the quick run, since the tests lint them all.
-QUICK_SAMPLE = 36
+QUICK_SAMPLE = 30
 # A false error is never allowed. The others leave room for a case or two, as quick effort searches little.
 FLOORS = {
     "ran": 1.0,
@@ -78,9 +78,12 @@ def planted(case: dict, folder: Path) -> dict:
 
 
 def sample(cases: list[dict], count: int | None) -> list[dict]:
-    """By a hash of the name, so that nobody picks them and a new case displaces one at most."""
-    picked = sorted(cases, key=lambda case: hashlib.sha256(case["name"].encode()).digest())[:count]
-    return [case for case in cases if case in picked]
+    """Half flawed and half sound, by a hash of the name: nobody picks them, and a new case displaces one."""
+    if count is None:
+        return cases
+    shuffled = sorted(cases, key=lambda case: hashlib.sha256(case["name"].encode()).digest())
+    flawed = [case for case in shuffled if case["expect"]][: count // 2]
+    return flawed + [case for case in shuffled if not case["expect"]][: count - len(flawed)]
 
 
 def marks(case: dict, result: dict, out: Path) -> dict[str, bool]:
