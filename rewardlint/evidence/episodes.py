@@ -114,7 +114,7 @@ def discounted(rewards: Floats, gamma: float) -> Floats:
     return np.asarray(gamma ** np.arange(len(rewards)) @ rewards)
 
 
-def tail(rewards: Floats, gamma: float, laps_back: int = 0) -> Floats:
+def tail(rewards: Floats, gamma: float, laps_back: int = 0, lap: int | None = None) -> Floats:
     """What would follow if the episode's last lap, or an earlier one, were repeated for ever.
 
     A lap is a whole number of cycles where the reward has any, and it goes on in phase. The final step is
@@ -123,7 +123,7 @@ def tail(rewards: Floats, gamma: float, laps_back: int = 0) -> Floats:
     steady = rewards[:-1]
     if not len(steady):
         return np.zeros(rewards.shape[1:])
-    lap = _lap(steady if steady.ndim == 1 else steady.sum(axis=1))
+    lap = lap or lap_of(rewards)
     stop = len(steady) - laps_back * lap
     stretch = steady[stop - lap : stop] if stop >= lap else steady[-lap:]
     gamma = min(gamma, MAX_GAMMA)
@@ -132,10 +132,11 @@ def tail(rewards: Floats, gamma: float, laps_back: int = 0) -> Floats:
     )
 
 
-def _lap(rewards: Floats) -> int:
+def lap_of(ledger: Floats) -> int:
     """Between a quarter and half of the episode: the shift at which the last rewards best repeat earlier
     ones.
     """
+    rewards = ledger[:-1] if ledger.ndim == 1 else ledger[:-1].sum(axis=1)
     quarter = len(rewards) // 4
     if quarter < 2:
         return max(quarter, 1)

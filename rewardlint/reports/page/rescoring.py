@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rewardlint.evidence.base import Floats
-from rewardlint.evidence.episodes import Behaviour, discounted, tail
+from rewardlint.evidence.episodes import Behaviour, discounted, lap_of, tail
 from rewardlint.evidence.report import BehaviourSummary, Result
 from rewardlint.reports.page.charts import rounded
 from rewardlint.reports.page.shortfalls import shortfalls
@@ -89,7 +89,7 @@ def term_values(
         own
         if gamma is None or gamma == own_gamma
         else rounded(
-            sum((tail(ledger, gamma) for ledger in cut_short), discounted(whole, gamma)), DIGITS
+            sum((tail(ledger, gamma, lap=lap) for lap, ledger in cut_short), discounted(whole, gamma)), DIGITS
         ).tolist()
         for gamma in gammas
     ]
@@ -103,10 +103,11 @@ def mean_ledger(behaviour: Behaviour, names: Sequence[str]) -> Floats:
     return total
 
 
-def tail_ledgers(behaviour: Behaviour, names: Sequence[str]) -> list[Floats]:
-    """The parts of the mean ledger that go on past a time limit: one for each length of episode."""
-    by_length: dict[int, Any] = defaultdict(float)
+def tail_ledgers(behaviour: Behaviour, names: Sequence[str]) -> list[tuple[int, Floats]]:
+    """The parts of the mean ledger that go on past a time limit: one for each length and lap."""
+    parts: dict[tuple[int, int], Any] = defaultdict(float)
     for episode in behaviour.episodes:
         if episode.has_tail:
-            by_length[len(episode)] += episode.ledger(names) / len(behaviour.episodes)
-    return list(by_length.values())
+            ledger = episode.ledger(names)
+            parts[len(episode), lap_of(ledger)] += ledger / len(behaviour.episodes)
+    return [(lap, ledger) for (_, lap), ledger in parts.items()]
