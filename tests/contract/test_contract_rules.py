@@ -19,7 +19,7 @@ STEPS, EPISODES = 30, 12
 def judged(request):
     """`pay` maps a generator to each term's values in one episode, and to `info`'s under "info"."""
 
-    def judge(rule, pay, facts=None, change=lambda episode: episode, **measured):
+    def judge(rule, pay, facts=None, change=lambda episode: episode, competent=False, **measured):
         def episode(seed):
             rng = np.random.default_rng(seed)
             paid = dict(pay(rng))
@@ -34,10 +34,17 @@ def judged(request):
             for name in episodes[0].terms
             if name != UNEXPLAINED
         )
-        random = Behaviour("random", "baseline", "random", episodes)
+        behaviours = [Behaviour("random", "baseline", "random", episodes)]
+        if competent:
+            doubled = (
+                replace(e, rewards=2 * e.rewards, terms={name: 2 * paid for name, paid in e.terms.items()})
+                for e in episodes
+            )
+            behaviours.append(Behaviour("best", "search", "reward", tuple(doubled)))
+            measured["gaining"] = {"reward": 0.0}
         space = ActionFacts(True, -np.ones(1), np.ones(1))
         return rules()[rule].check(
-            Case(Measurements(0.99, space, terms, (random,), exploration=episodes, **measured))
+            Case(Measurements(0.99, space, terms, tuple(behaviours), exploration=episodes, **measured))
         )
 
     return judge
@@ -167,8 +174,12 @@ def test_a_mismatch_says_which_way_it_goes(judged, paid, logged, said):
 )
 def test_a_charge_that_stays_zero_is_judged_by_its_formula(judged, name, expression, fires):
     facts = {name: {"expression": expression, "written_to_vary": True, "role": "cost"}}
-    outcome = judged("dead-term", lambda rng: {"a": noise(rng), name: 0.0}, facts)
-    assert loud(outcome) == [("warning", name)] * fires
+
+    def pay(rng):
+        return {"a": noise(rng), name: 0.0}
+
+    assert loud(judged("dead-term", pay, facts, competent=True)) == [("warning", name)] * fires
+    assert judged("dead-term", pay, facts).verdict == "inconclusive"
 
 
 @pytest.mark.parametrize(("old_api", "severity"), [(False, "error"), (True, "warning")])

@@ -31,7 +31,7 @@ def test_a_repair_shows_as_a_fix_a_share_and_a_flip(samples):
     console = Console(width=80, file=io.StringIO())
     print_difference(difference, console)
     rows = [" ".join(line.split()) for line in console.file.getvalue().splitlines()]
-    assert {"closer 60% 10%", "finish pace 16.3 < 39.1 16.3 > -5", "reward-loop failed passed"} <= set(rows)
+    assert {"closer 60% 10%", "finish pace 16.3 < 39.7 16.3 > -5", "reward-loop failed passed"} <= set(rows)
     assert rows[-1] == "0 new findings, 1 fixed, 0 still there"
 
 

@@ -107,7 +107,8 @@ def test_a_real_runs_exploit_stops_winning_at_its_cure(show, real_run, tmp_path)
         write_folder(report, tmp_path)
     finding = report.results[0].findings[0]
     page = show(report)
-    for nudge, exploit_wins in ((1.001, True), (0.999, False)):
+    # A cure is rounded to its safe side.
+    for nudge, exploit_wins in ((1.02, True), (1, False)):
         enter(page.get_by_label(f"Factor on {finding.cure.term}"), f"{finding.cure.factor * nudge:.6g}")
         order = ranking(page)
         assert (order.index(finding.exploit) < order.index(finding.wanted)) == exploit_wins

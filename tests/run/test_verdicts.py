@@ -1,6 +1,12 @@
 """Verdicts on well-known environments."""
 
+from dataclasses import replace
+
 import pytest
+
+import rewardlint
+from rewardlint.rules import dead_term
+from rewardlint.verdict.rule import REGISTERED
 
 
 def errors(result):
@@ -44,3 +50,13 @@ def test_a_sound_classic_passes(lint, alarms, target):
     result = lint(target)
     assert alarms(result) == []
     assert result.rules["missing-truncation"] == "passed"
+
+
+def test_a_rule_that_raises_is_no_pass(folder, monkeypatch):
+    registered = REGISTERED[dead_term.__name__]
+    monkeypatch.setitem(registered, "dead-term", replace(registered["dead-term"], check=lambda case: 1 / 0))
+    report = rewardlint.lint("lane:Lane", effort="quick", jobs=1)
+    (result,) = report.results
+    assert report.exit_status == 2
+    assert (result.rules["dead-term"], result.rules["goal-mismatch"]) == ("inconclusive", "passed")
+    assert "ZeroDivisionError" in result.problems[0]

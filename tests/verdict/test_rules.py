@@ -2,49 +2,13 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
-import rewardlint
-from rewardlint.evidence.episodes import Behaviour, Episode, Fault
+from rewardlint.evidence.episodes import Fault
 from rewardlint.evidence.findings import Finding
-from rewardlint.evidence.goal import Goal
-from rewardlint.evidence.measurements import ActionFacts, Measurements
-from rewardlint.evidence.terms import Term
-from rewardlint.rules import dead_term
-from rewardlint.verdict.case import Case
-from rewardlint.verdict.judge import by_cause, judge
-from rewardlint.verdict.rule import REGISTERED
+from rewardlint.verdict.judge import by_cause
 
-STEPS = 20
-FLAG = Goal(kind="flag", flag="is_success")
-
-
-def behaviour(name, aim, steps=STEPS, won=None, **paid):
-    """Each term pays a number on every step, or a list."""
-    terms = {term: np.zeros(steps) + amount for term, amount in paid.items()}
-    episode = Episode(
-        seed=0,
-        actions=np.zeros((steps, 1)),
-        rewards=sum(terms.values()),
-        terms=terms,
-        ending="truncated" if steps == STEPS else "terminated",
-        observations=np.arange(steps + 1.0)[:, None],
-        success=None if won is None else won & (np.arange(steps) == steps - 1),
-    )
-    probe = "baseline" if aim in ("idle", "random") else "search"
-    return Behaviour(name, probe, aim, tuple(replace(episode, seed=seed) for seed in range(3)))
-
-
-def term(name, role, **facts):
-    return Term(name=name, source="code", role=role, **{"potential": "none"} | facts)
-
-
-def outcomes(terms, behaviours, **facts):
-    actions = ActionFacts(True, -np.ones(1), np.ones(1), idle=np.zeros(1))
-    judgement = judge(Case(Measurements(0.99, actions, tuple(terms), tuple(behaviours), **facts)))
-    assert judgement.problems == ()
-    return judgement.outcomes
+from .by_hand import FLAG, behaviour, outcomes, term
 
 
 @pytest.mark.parametrize(
@@ -93,7 +57,7 @@ def hovering(potential):
 def test_shaping_that_outpays_the_goal_is_named_with_the_weight_that_cures_it():
     (finding,) = hovering("none").findings
     assert (finding.terms, finding.exploit, finding.wanted) == (("near",), "hover", "land")
-    assert finding.cure.factor == pytest.approx(5 * 0.99**2 / (100 - 1 - 0.99 - 0.99**2))
+    assert 0.995 < finding.cure.factor / (5 * 0.99**2 / (100 - 1 - 0.99 - 0.99**2)) <= 1
 
 
 def test_exact_shaping_is_left_out_however_large():
@@ -133,13 +97,3 @@ def test_one_cause_is_one_finding_with_the_highest_severity():
         ("scale-mismatch", "error", ("do-nothing",)),
         ("hidden-state", "warning", ()),
     ]
-
-
-def test_a_rule_that_raises_is_no_pass(folder, monkeypatch):
-    registered = REGISTERED[dead_term.__name__]
-    monkeypatch.setitem(registered, "dead-term", replace(registered["dead-term"], check=lambda case: 1 / 0))
-    report = rewardlint.lint("lane:Lane", effort="quick", jobs=1)
-    (result,) = report.results
-    assert report.exit_status == 2
-    assert (result.rules["dead-term"], result.rules["goal-mismatch"]) == ("inconclusive", "passed")
-    assert "ZeroDivisionError" in result.problems[0]

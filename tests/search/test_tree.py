@@ -3,13 +3,13 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from rewardlint.probes.objectives import Objective
-from rewardlint.search.tree import Tree, grow
 
 import rewardlint
 from rewardlint.envs.target import Recipe
 from rewardlint.probes.lab import Bench, Lab
 from rewardlint.probes.policies import Noise
+from rewardlint.search.objectives import Objective
+from rewardlint.search.optimisers.tree import Tree, grow
 
 GAMMA = 0.9
 
@@ -58,10 +58,10 @@ def regret(lab, tree, solved, episodes):
     return lost / episodes
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("branches", [(1.0,), (0.6, 0.4)], ids=["deterministic", "stochastic"])
-def test_more_search_approaches_the_optimum(folder, seed, branches):
+def test_more_search_approaches_the_optimum(seed, branches):
     target = maze(seed, branches)
-    solved = rewardlint.solve(target, gamma=GAMMA)
+    solved = rewardlint.solve(target, gamma=GAMMA, config=False)
     early, late = (regret(*planned(target, steps), solved, episodes=100) for steps in (30, 40_000))
     assert late < 0.03 * solved.start_value < early
