@@ -1,9 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
+# Brax and gymnax hold MuJoCo and Gymnasium back, so they are kept apart.
+JAX_VENV ?= .venv-jax
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test accuracy lint format install
+.PHONY: demo test test-jax accuracy lint format install
 
 # The example has a real flaw, so the demo succeeds on exit status 1 and on no other.
 demo: $(VENV)/.installed
@@ -11,6 +13,9 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-jax: $(JAX_VENV)/.installed-jax
+	$(JAX_VENV)/bin/pytest tests/batched tests/terms/test_rows_in_jax.py -k 'jax or gymnax or brax'
 
 accuracy: $(VENV)/.installed
 	$(BIN)/python benchmarks/accuracy.py --quick
@@ -37,3 +42,8 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
 	touch $@ $(VENV)/.installed
+
+$(JAX_VENV)/.installed-jax: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(JAX_VENV)
+	$(JAX_VENV)/bin/pip install --quiet --constraint constraints.txt --editable '.[simulators]' pytest hypothesis
+	touch $@

@@ -68,7 +68,7 @@ def summary(result: dict) -> str:
 
 
 def short_name(target: str) -> str:
-    return target.rpartition("/")[2] if ".py" in target else target.rpartition(":")[2]
+    return "/".join(target.split("/")[-2:]) if ".py" in target else target.rpartition(":")[2]
 
 
 def share(held: Sequence[bool]) -> str:

@@ -30,7 +30,7 @@ def main() -> None:
     parser.add_argument("target")
     length = parser.add_mutually_exclusive_group(required=True)
     length.add_argument("--steps", type=int, help="time this many steps")
-    length.add_argument("--seconds", type=float, help="learn for this long on one core, and score the policy")
+    length.add_argument("--seconds", type=float, help="learn for this long, and score the policy")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
@@ -40,6 +40,8 @@ def main() -> None:
 
     from rewardlint.envs.target import Recipe
 
+    # Networks this small gain nothing from more threads, and lose much to them on a busy machine.
+    torch.set_num_threads(1)
     env = FlattenObservation(Recipe(options.target).make())
     model = PPO("MlpPolicy", env, gamma=GAMMA, seed=options.seed, device="cpu")
     ready = time.perf_counter()
@@ -48,7 +50,6 @@ def main() -> None:
         model.learn(options.steps)
         figures["learning_seconds"] = time.perf_counter() - ready
     else:
-        torch.set_num_threads(1)
         # Every doubt goes to PPO: its start is free, it finishes its last update, and it may act either way.
         while time.perf_counter() - ready < options.seconds:
             model.learn(model.n_steps, reset_num_timesteps=False)
