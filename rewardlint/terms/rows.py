@@ -82,7 +82,7 @@ def function_term(name: str, function: Any, weight: float | None = None) -> Term
         function = (function if isinstance(function, type) else type(function)).__call__
     place = defined_at(function)
     located = place.model_dump() if place else {}
-    return Term(name=term_name(name), source="declared", weight=weight, written_to_vary=True, **located)
+    return Term(name=term_name(name), source="declared", weight=weight, **located)
 
 
 def _on_host(values: Any) -> Any:

@@ -20,7 +20,7 @@ def needs(package):
 CASES = [
     ("ferry.py:Fleet", "flawed"),
     ("ferry.py:Fleet", "repaired"),
-    ("ferry_torch.py:Managed", "flawed"),
+    ("ferry_torch.py:Managed", "repaired"),
     pytest.param("ferry_gymnax.py:make", "flawed", marks=needs("gymnax")),
     pytest.param("ferry_brax.py:make", "repaired", marks=needs("brax")),
 ]
