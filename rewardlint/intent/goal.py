@@ -91,8 +91,7 @@ def _threshold(paid: Floats, terminated: Bools, on_schedule: bool) -> float | No
 
 
 def _presumed(measured: Measurements, episodes: Sequence[Episode]) -> Goal | None:
-    """An ending with no prize, which the author calls a success, or which takes skill and is spared a fine.
-    """
+    """An ending with no prize, which the author calls a success, or which takes skill and is spared a fine."""
     groups = early_endings(episodes, find_horizon(episodes))
     random = [e for b in measured.behaviours if b.aim in ("random", "idle") for e in b.episodes]
     for cause, ended in groups.items():

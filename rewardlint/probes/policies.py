@@ -233,6 +233,8 @@ class Planned:
     length: int
     # The steps that it takes to plan one.
     cost: int
+    # Planning must be done on an instance that splits the reward, which is slower.
+    needs_terms: bool
 
     def start(self, sim: Simulator, seed: int) -> Actor:
         if seed not in self.plans:

@@ -60,7 +60,7 @@ def searches(case: Case) -> Iterator[Search]:
     has_costs = len(case.with_role("task", "cost", "alive")) > len(tasks)
     if case.goal.known or case.optimum or not tasks or not has_costs or not idle:
         return
-    if case.best.value - idle.value < TEMPTING * case.spread:
+    if "reward" in case.measured.gaining and case.best.value - idle.value < TEMPTING * case.spread:
         yield Search(
             "best for task",
             "task",

@@ -50,7 +50,7 @@ def searches(case: Case) -> Iterator[Search]:
     weight = decisive(case)
     if case.goal.known or case.steps.rewards.mean() < 0:
         yield Search("fails fastest", "fail", "the quickest failure", objective(case, failure=weight), 0.15)
-    if not case.goal.known and (case.best.failure_rate > 0.5 or case.best.aim == "survive"):
+    if not case.goal.known and "reward" in case.measured.gaining and case.fails_soon(case.best):
         lasting = objective(case, failure=-weight)
         yield Search("best that lasts", "survive", "the reward, without failing", lasting, 0.7)
 

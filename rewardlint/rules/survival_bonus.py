@@ -47,8 +47,8 @@ ADVICE = "Lower {term} until standing about earns clearly less than doing the ta
 
 
 def searches(case: Case) -> Iterator[Search]:
-    idle, tasks = case.one("idle"), case.with_role("task")
-    stands = idle is not None and not idle.failures.any()
+    tasks = case.with_role("task")
+    stands = any(not s.failures.any() for s in case.aiming("idle", "constant", "stand"))
     if (
         case.with_role("alive")
         and tasks

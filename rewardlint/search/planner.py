@@ -20,9 +20,13 @@ GROWTH = 1.4
 LOOKS = 5
 # A plan that fails gets this many more rounds of tries before the planner goes back.
 RESCUES = 2
+# Being cornered makes the horizon at most this many times its first length.
+CAUTION = 3
 # An episode may be gone back in once for this many of its steps.
 STEPS_A_RETREAT = 8
 RATE_STEPS = 20
+# Later steps count for less and get fewer tries, down to this share.
+LEAST_EFFORT = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +133,8 @@ class Draft:
         past = np.array(self.rows[-self.horizon * 2 :]).reshape(-1, plan.shape[1])
         # The first look starts from nothing.
         tries = self.planner.tries * (1 if self.paid else 2)
+        if not self.planner.objective.success > 0:
+            tries = int(tries * max(self.planner.objective.gamma ** (len(self.paid) / 2), LEAST_EFFORT))
         for _ in range(1 + RESCUES):
             plan, outcome = ahead.improve(root, plan, past, tries)
             if not outcome.fails:
@@ -150,13 +156,13 @@ class Draft:
                 self.rows.append(self.plan[row])
                 played = row + 1
         self.plan = self.plan[played:]
-        if len(self.actions) > self.furthest + self.horizon:
+        if len(self.actions) > self.furthest + self.horizon // 2:
             self.furthest, self.setbacks = len(self.actions), 0
         return seen
 
     def _may_retreat(self, history: list[Checkpoint]) -> bool:
-        if self.setbacks % 2 == 0 and not self.planner.rewinding.noisy:
-            self._look_further()
+        if not self.planner.rewinding.noisy:
+            self.horizon = max(self.horizon, min(int(self.horizon * GROWTH), CAUTION * self.planner.horizon))
         return len(history) > 1 and self.retreats < self.planner.length // STEPS_A_RETREAT
 
     def _retreat(self, ahead: Lookahead, history: list[Checkpoint]) -> Floats:

@@ -19,18 +19,20 @@ PLATEAU = 0.04
 PLAN_ADDS = 0.05
 MOST_GUIDES = 4
 TELLING_SEEDS = 6
-# An optimiser that is this far behind, as a share of the gain, and has stopped closing in, is rested.
-BEHIND = 0.1
+# An optimiser keeps its turns while this many more like its last would take it to the lead.
+CATCHING_UP = 3
+# A stuck search also gives turns to this many of those that have rested longest.
+STUCK_EXTRA = 2
 
 
-@dataclass
+@dataclass(eq=False)
 class Entrant:
     optimiser: Optimiser
     best: Trial | None = None
     partner: Trial | None = None
-    # Its turns since it last gained.
-    stale: int = 0
-    rested: int = 0
+    # What its last turn added to its own best, and when that was.
+    gain: float = 0.0
+    last_turn: int = -1
 
 
 class Portfolio:
@@ -48,6 +50,10 @@ class Portfolio:
     @property
     def leader(self) -> Trial:
         return self.ranked[0]
+
+    @property
+    def baseline(self) -> Trial:
+        return next((t for t in self.ranked if t.behaviour.probe == "baseline"), self.ranked[-1])
 
     @property
     def busy(self) -> bool:
@@ -100,38 +106,41 @@ class Portfolio:
         return [self.leader, *(t for t in self.ranked[1:] if t.behaviour.aim not in chancy)][:MOST_GUIDES]
 
     def due(self, problem: Problem, stuck: bool, proven: Collection[type[Optimiser]]) -> list[Optimiser]:
-        """Those that are gaining or leading and, while the search is stuck, the others every other turn."""
-        due = []
-        for kind in optimisers():
-            if kind.suits(problem) and (self.search.share >= 1 or stuck or kind.versatile or kind in proven):
-                entrant = self.entrants.setdefault(kind, Entrant(kind()))
-                close = (
-                    entrant.best is not None and self.lead(self.leader, entrant.best) < BEHIND * self.scale
-                )
-                patience = 1 + close + stuck
-                if entrant.optimiser.busy or entrant.stale < patience or (stuck and entrant.rested):
-                    due.append(entrant.optimiser)
-                entrant.rested = 0 if entrant.optimiser in due else entrant.rested + 1
-        return due
+        """Those that have not had a turn or may yet take the lead; if the search is stuck, some more."""
+        main = self.search.share >= 1 or stuck
+        kinds = [k for k in optimisers() if k.suits(problem) and (main or k.versatile or k in proven)]
+        entrants = [self.entrants.setdefault(kind, Entrant(kind())) for kind in kinds]
+        due = [entrant for entrant in entrants if self._is_promising(entrant)]
+        resting = sorted((e for e in entrants if e not in due), key=lambda entrant: entrant.last_turn)
+        due += resting[: max(STUCK_EXTRA * stuck, not due)]
+        for entrant in due:
+            entrant.last_turn = self.turn
+        return [entrant.optimiser for entrant in due]
+
+    def _is_promising(self, entrant: Entrant) -> bool:
+        if entrant.last_turn < 0 or entrant.optimiser.busy:
+            return True
+        # It starts from the leader, so it has a new chance when another optimiser gains; a plan is no start.
+        is_news = not self.quiet and self.leader is not entrant.best and not plans_ahead(self.leader.policy)
+        is_news &= entrant.best is None or entrant.gain > 0 or entrant.last_turn < self.turn - 1
+        if entrant.best is None or (entrant.optimiser.refines and is_news):
+            return entrant.optimiser.refines and is_news
+        behind = self.lead(self.leader, entrant.best)
+        return entrant.gain > PLATEAU * self.scale / 2 and behind < CATCHING_UP * entrant.gain
 
     def record(self, turn: Turn) -> None:
         entrant = self.entrants[type(turn.optimiser)]
-        entrant.optimiser = turn.optimiser
-        gain = 0.0
+        entrant.optimiser, entrant.gain = turn.optimiser, 0.0
         if turn.trial:
-            gain = self.sure_lead(turn.trial, entrant.best) if entrant.best else np.inf
+            entrant.gain = self.sure_lead(turn.trial, entrant.best or self.baseline)
             if not entrant.best or self.lead(turn.trial, entrant.best) > 0:
                 entrant.best, entrant.partner = turn.trial, turn.partner
-        if not turn.optimiser.busy:
-            entrant.stale = 0 if gain > PLATEAU * self.scale else entrant.stale + 1
 
     def end_turn(self, former: Trial) -> None:
         """After the turn's behaviours have been ranked."""
         self.turn += 1
         self.gaining = max(self.sure_lead(self.leader, former) / self.scale, 0.0)
         self.quiet = 0 if self.gaining > PLATEAU else self.quiet + 1
-        for kind, entrant in self.entrants.items():
-            entrant.stale = 0 if kind.refines and not self.quiet else entrant.stale
 
     def winners(self, leaders: Collection[Trial]) -> set[type[Optimiser]]:
         return {kind for kind, entrant in self.entrants.items() if entrant.best in leaders}
@@ -142,7 +151,7 @@ class Portfolio:
     def start_again(self) -> None:
         self.quiet = 0
         for entrant in self.entrants.values():
-            entrant.stale = 0
+            entrant.last_turn = -1
 
     def found(self) -> list[Trial]:
         return [entrant.best for entrant in self.entrants.values() if entrant.best]

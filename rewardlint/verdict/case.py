@@ -17,6 +17,8 @@ from rewardlint.intent.steps import all_episodes, pool
 
 # A behaviour that fails this often does so as a rule.
 MOSTLY = 0.75
+# A failure is soon if this share of the discounted horizon still lies ahead.
+AT_STAKE = 0.25
 # Behaviours within this share of the best discounted success count as going for the goal.
 NEAR_BEST = 0.85
 # Fewer episodes than this can agree by luck, whatever their variance.
@@ -191,6 +193,11 @@ class Case:
     def failed(self, episode: Episode) -> bool:
         is_failure = self.goal.known or self._failures.get(episode.cause) is not None
         return is_failure and self.ends_early(episode) and not episode.succeeded
+
+    def fails_soon(self, standing: Standing) -> bool:
+        """A fall so late that little of the return is at stake is an accident, and not a way out."""
+        at_stake = np.mean(min(self.gamma, MAX_GAMMA) ** standing.lengths)
+        return standing.failure_rate >= MOSTLY and bool(at_stake > AT_STAKE)
 
     def surely_failed(self, episode: Episode) -> bool:
         return self.failed(episode) and (self.goal.known or self._failures[episode.cause] == "sure")

@@ -6,7 +6,7 @@ import numpy as np
 
 from rewardlint.evidence.numbers import number, percent
 from rewardlint.evidence.report import Undecided
-from rewardlint.verdict.case import MOSTLY, Case, Standing, best_of
+from rewardlint.verdict.case import Case, Standing, best_of
 
 # Reaching the goal this often is reliable. Where chance keeps every policy below it, the second will do.
 RELIABLE, AS_CHANCE_ALLOWS = 0.65, 0.25
@@ -16,8 +16,8 @@ CLEARLY_BETTER = 0.12
 STILL_GAINING = 0.15
 # Up to this many action entries, a search that cannot beat a constant action has shown that little can.
 FEW_ACTIONS = 4
-# A behaviour that fails within this many horizons of 1 / (1 - gamma) has not learned to last.
-LASTING_HORIZONS = 1.5
+# The rate of pay is taken over the steps that discounting leaves weight on.
+RATE_STEPS = 200
 
 SHOW_US = "Give a policy that does the task with --policy, or one recorded episode of it with --demos."
 
@@ -84,12 +84,13 @@ def _short_of_task(case: Case) -> str | None:
     best = case.best
     if prizes := case.unreached_prizes:
         return f"No behaviour earned `{prizes[0].name}`, which may be the goal."
-    lasting = min(LASTING_HORIZONS / max(1 - case.gamma, 1e-3), (case.horizon or np.inf) / 2)
-    if all(s.failure_rate > MOSTLY and s.length < lasting for s in case.standings.values()):
+    if all(map(case.fails_soon, case.standings.values())):
         longest = max(standing.length for standing in case.standings.values())
         # In a short game every player loses in the end, and the good one scores more first.
         if case.with_role("alive") or best.value <= 0:
             return f"Every behaviour fails, the best of them after about {longest:.0f} steps."
+    if _stands_about(case):
+        return "The best behaviour that was found mostly collects the pay for staying alive."
     few = len(case.actions.low) <= FEW_ACTIONS
     simple = case.aiming("idle", "random") + ([] if few else case.aiming("constant"))
     rival = best_of(simple or [best])
@@ -99,6 +100,17 @@ def _short_of_task(case: Case) -> str | None:
         f"No behaviour did the task clearly better than '{rival.name}': the best earns {number(best.value)}, "
         f"against {number(rival.value)}."
     )
+
+
+def _stands_about(case: Case) -> bool:
+    """Some behaviour was paid for the task at a far higher rate than the best one is, if only before it fell."""
+    tasks = [term.name for term in case.with_role("task") if case.steps.terms[term.name].max() > 0]
+    if not tasks or not case.with_role("alive") or not case.can_fail:
+        return False
+    rates = {
+        s: float(np.mean(sum(s.paid(name)[:RATE_STEPS] for name in tasks))) for s in case.standings.values()
+    }
+    return rates[case.best] < max(rates.values()) / 4 and case.best.task < case.earned(case.best, "alive") / 2
 
 
 def _clearly_better(case: Case, best: Standing, rival: Standing) -> bool:

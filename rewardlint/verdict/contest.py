@@ -174,7 +174,7 @@ def _over_idling(case: Case) -> Contest | None:
 
 def _over_failing(case: Case) -> Contest | None:
     exploit = case.best
-    if exploit.failure_rate < MOSTLY:
+    if not case.fails_soon(exploit):
         return None
     lasting = [
         standing

@@ -12,6 +12,8 @@ from rewardlint.verdict.competence import CLEARLY_BETTER, FEW_ACTIONS, has_settl
 WIDE = 0.15
 # Where the exploit only saves a cost, a thriftier behaviour may exist, so the lead must be this share of it.
 WIDE_SAVING = 0.4
+# Where a dive is paid for, a gait that the search missed may be paid as much, so its lead must be far wider.
+DIVING = 4
 # Two episodes are a pair if they act alike until this many steps before one of them finishes.
 PAIRED_STEPS = 16
 
@@ -61,7 +63,7 @@ def wide_lead(case: Case, loss: str, exploit: Standing, wanted: Standing) -> flo
         return WIDE_SAVING * sum(max(gain, 0.0) for gain in gains.values())
     lead = WIDE * float(np.abs(wanted.term_values).sum())
     if loss == "failure":
-        return lead
+        return lead * (DIVING if exploit.value > 0 else 1)
     saved = sum(gain for name, gain in gains.items() if gain > 0 >= case.earned_by(exploit, name))
     # A slow way to the goal loses part of the prize to the discount, which is no fault of the reward.
     promptness = wanted.goal_score / wanted.success_rate

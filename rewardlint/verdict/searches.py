@@ -8,7 +8,7 @@ import numpy as np
 
 from rewardlint.evidence.episodes import MAX_GAMMA
 from rewardlint.search.objectives import Objective, Search
-from rewardlint.verdict.case import Case
+from rewardlint.verdict.case import MOSTLY, Case
 from rewardlint.verdict.competence import reaches_reliably, shortfall
 from rewardlint.verdict.contest import Contest, find_contests
 from rewardlint.verdict.grounds import wide_lead
@@ -86,5 +86,7 @@ def is_stuck(case: Case, search: Search) -> bool:
         return not case.goal.known
     contested = bool(_open_contests(case, search))
     if search.aim == ("goal" if case.goal.known else "reward"):
-        return contested or shortfall(case, even_if_gaining=False) is not None
+        # Whatever falls in the end has more to learn, however late it falls.
+        falls = not case.goal.known and case.best.failure_rate > MOSTLY and bool(case.with_role("alive"))
+        return contested or falls or shortfall(case, even_if_gaining=False) is not None
     return contested

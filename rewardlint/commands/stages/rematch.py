@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rewardlint.commands.stages.audit import Audit
-from rewardlint.probes.lab import more_episodes
+from rewardlint.commands.stages.plans import extended
 from rewardlint.probes.policies import Planned
 from rewardlint.verdict.case import FEWEST_FRESH, Case, Standing
 from rewardlint.verdict.contest import find_contests
@@ -33,8 +33,8 @@ def rematch(audit: Audit, case: Case) -> Case:
         counts |= {
             side.name: max(count, counts.get(side.name, 0)) for side in pair if count > len(side.episodes)
         }
-    start = audit.scheduler.start
-    audit.gather([start(f"more {name}", more_episodes, audit.trials[name], n) for name, n in counts.items()])
+    longer = extended(audit, [(audit.trials[name], count) for name, count in counts.items()])
+    audit.trials |= {trial.behaviour.name: trial for trial in longer}
     return audit.case() if counts else case
 
 

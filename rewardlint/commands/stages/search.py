@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from rewardlint.commands.stages.audit import Audit
+from rewardlint.commands.stages.plans import extended
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.numbers import number, percent
 from rewardlint.probes.lab import Trial
+from rewardlint.probes.policies import plans_ahead
 from rewardlint.runtime.budget import PATIENCE
-from rewardlint.search.optimiser import Problem, take_turn
+from rewardlint.search.optimiser import Problem, Turn, take_turn
 from rewardlint.search.portfolio import PLAN_ADDS, Portfolio
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.catalog import rules
@@ -22,9 +24,12 @@ AN_ACTION = 0.25
 MOST_ACTIONS = 12
 # Turns grow by this factor, up to the second. Small ones settle easy tasks, and large ones waste less.
 GROWTH, LARGEST_GROWTH = 1.5, 6.0
+# An episode that is being planned gets this many further turns, so it cannot keep a search going for ever.
 BUSY_TURNS = 2
 # The reward is sparse if this share of the steps of random actions pay the same.
 SPARSE = 0.9
+# Plans are made for this many seeds; for more where chance keeps acting.
+PLANNED_SEEDS, NOISY_SEEDS = 3, 7
 # All turns together, on a cheap environment.
 MOST_STEPS = 4_000_000
 # Turns may take this share of the time that is left at their start; confirming needs the rest.
@@ -76,7 +81,6 @@ class Searching:
                 continue
             settled, stuck = PATIENCE[self.audit.settings.effort]
             patience = stuck if is_stuck(case, search) else settled
-            # An episode that is being planned gets its turns, but cannot keep a search going for ever.
             if portfolio.quiet < patience + BUSY_TURNS * portfolio.busy:
                 open_.append(portfolio)
         return open_
@@ -112,17 +116,36 @@ class Searching:
             for portfolio, optimiser, problem, steps in turns
         ]
         before = self.steps
-        for (portfolio, *_), job in zip(turns, pending, strict=True):
-            if turn := audit.scheduler.finish(job):
-                portfolio.record(turn)
-                self.steps += turn.steps
+        finished = (audit.scheduler.finish(job) for job in pending)
+        taken = [(portfolio, turn) for (portfolio, *_), turn in zip(turns, finished, strict=True) if turn]
+        self.steps += sum(turn.steps for _, turn in taken)
         self.seconds_a_step = (time.monotonic() - started) / max(self.steps - before, 1)
+        self._record(taken)
         for portfolio in self.portfolios.values():
             former = portfolio.leader
             portfolio.rank(self._pool(), case.spread, at_stake(case, portfolio.search))
             if portfolio in open_:
                 portfolio.end_turn(former)
         return not audit.scheduler.lost
+
+    def _record(self, taken: list[tuple[Portfolio, Turn]]) -> None:
+        """A plan that is ahead on its first seed is made for the others too, unless another does as well."""
+        audit, pilots = self.audit, list[Trial]()
+        policies = [turn.trial for _, turn in taken if turn.trial and not plans_ahead(turn.trial.policy)]
+        for portfolio, turn in taken:
+            if turn.trial and turn.trial not in policies:
+                leads = [portfolio.lead(turn.trial, rival) for rival in (*pilots, *policies)]
+                pilots += [turn.trial] * all(lead > PLAN_ADDS * portfolio.scale for lead in leads)
+        noisy = audit.rewinding is not None and audit.rewinding.noisy
+        count = min(NOISY_SEEDS if noisy else PLANNED_SEEDS, audit.budget.episodes)
+        before = audit.scheduler.steps
+        whole = dict(zip(pilots, extended(audit, [(pilot, count) for pilot in pilots]), strict=True))
+        self.steps += audit.scheduler.steps - before
+        for portfolio, turn in taken:
+            if turn.trial and turn.trial not in policies:
+                plan = whole.get(turn.trial)
+                turn = replace(turn, trial=plan if plan and len(plan.behaviour.episodes) > 1 else None)
+            portfolio.record(turn)
 
     def _pool(self) -> list[Trial]:
         found = (trial for portfolio in self.portfolios.values() for trial in portfolio.found())

@@ -162,8 +162,7 @@ def _hashing(size: int, rng: np.random.Generator) -> np.ndarray[Any, np.dtype[np
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """Explores in imagined futures, and then follows the best route for as long as the real episode agrees.
-    """
+    """Explores in imagined futures, and then follows the best route for as long as the real episode agrees."""
 
     basis: Basis
     resolution: float

@@ -30,7 +30,7 @@ class Planning(Seedwise):
     def suits(cls, problem: Problem) -> bool:
         rewinding, horizon = problem.rewinding, problem.objective.horizon
         affordable = rewinding and (rewinding.saved or (horizon and horizon <= LONGEST_REPLAYED))
-        return bool(affordable) and problem.search.aim not in ("stall", "calm", "stand")
+        return bool(affordable) and problem.search.aim not in ("stall", "calm", "stand", "survive")
 
     def planner(self, lab: Lab, problem: Problem) -> Planner:
         assert problem.rewinding
