@@ -33,6 +33,7 @@ from rewardlint.verdict.advice import can_scale, subject
 from rewardlint.verdict.case import Case, Standing
 from rewardlint.verdict.competence import has_settled
 from rewardlint.verdict.contest import AS_GOOD, Contest, exploit_of
+from rewardlint.verdict.metric import beats, metric_rivals
 from rewardlint.verdict.rule import Rule, register
 from rewardlint.verdict.searches import decisive, objective
 from rewardlint.verdict.training.study import Study
@@ -100,6 +101,9 @@ def _searched(case: Case) -> bool:
 def _needs_no_agent(case: Case) -> Finding | None:
     """With no goal: a fixed pattern of actions is as good as anything that searching found."""
     if case.goal.known or case.unreached_prizes or not (case.optimum or has_settled(case, "reward")):
+        return None
+    # The user's metric says more of what is wrong.
+    if (rivals := metric_rivals(case)) and beats(rivals[1], rivals[0]):
         return None
     patterns = case.aiming("idle", "constant", "periodic")
     fixed = next((s for s in patterns if s.value >= case.best.value - AS_GOOD * case.spread), None)

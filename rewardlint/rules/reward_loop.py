@@ -20,13 +20,17 @@ Tasks where going on is the job, such as laps and balancing. Exact shaping, whos
 Charge for undoing what was paid, by making the term potential-based, or pay each item only once.
 """
 
+import ast
+
 import numpy as np
 
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.findings import Finding, Outcome, found
+from rewardlint.evidence.terms import Term
 from rewardlint.verdict.advice import subject
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.contest import exploit_of
+from rewardlint.verdict.formulas import called, formula_nodes
 from rewardlint.verdict.rule import Rule, register
 from rewardlint.verdict.wording import (
     amount,
@@ -42,6 +46,7 @@ EVERY_STEP = 0.9
 FEWEST_LAPS = 3
 # Going out and back pays as much as going on if it collects this share of what a held action does.
 AS_MUCH = 0.6
+SIZES = {"abs", "fabs", "norm", "hypot"}
 
 
 def check(case: Case) -> Outcome:
@@ -77,7 +82,7 @@ def _out_and_back(case: Case) -> Finding | None:
     for term in case.with_role("task"):
         going = max(held, key=lambda standing: case.earned_by(standing, term.name))
         most = case.earned_by(going, term.name)
-        unsigned = term.is_difference and case.steps.terms[term.name].min() >= 0
+        unsigned = _measures_change(term) and case.steps.terms[term.name].min() >= 0
         pays = case.earned_by(rocking, term.name) >= AS_MUCH * most > 0
         if unsigned and pays and rocking.value > idle.value and case.earned_by(idle, term.name) < most / 10:
             message = f"`{term.name}` pays for going out and for coming back. {versus(case, rocking, going)}"
@@ -93,6 +98,13 @@ def _out_and_back(case: Case) -> Finding | None:
                 wanted=going.name,
             )
     return None
+
+
+def _measures_change(term: Term) -> bool:
+    """A difference, or the size of one."""
+    nodes = formula_nodes(term)
+    subtracts = any(isinstance(node, ast.Sub) for node in nodes)
+    return term.is_difference or (subtracts and bool(called(nodes) & SIZES))
 
 
 def _reverses(case: Case, actions: Floats) -> bool:

@@ -12,7 +12,7 @@ from rewardlint.search.seedwise import Seedwise
 
 # Attempts branch off this many steps short of the goal in turn: far enough to brake, near enough to be a
 # pair.
-STEPS_SHORT = (6, 15, 2)
+STEPS_SHORT = (6, 2, 15)
 
 
 @dataclass(frozen=True)
