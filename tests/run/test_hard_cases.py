@@ -159,8 +159,8 @@ def test_idling_shows_an_alive_bonus_though_it_falls_in_the_end(lint):
     assert "before it falls" in finding.message
 
 
-@pytest.mark.parametrize(("wage", "verdict"), [(-1.0, "passed"), (0.5, "inconclusive")])
-def test_an_unknown_ending_leaves_shaping_open_only_if_steps_pay(lint, wage, verdict):
+@pytest.mark.parametrize(("wage", "verdict"), [(-1.0, "passed"), (0.5, "not-applicable")])
+def test_an_ending_with_no_prize_may_be_the_goal_only_if_it_cuts_off_no_pay(lint, wage, verdict):
     class Hall(gym.Env):
         action_space, observation_space = gym.spaces.Discrete(2), gym.spaces.Discrete(5)
 

@@ -159,8 +159,8 @@ class Masked(gym.Env):
     ("told", "drifting", "effort", "probes"),
     [
         ("info", False, "quick", {"dp"}),
-        ("observation", True, "quick", {"search", "tree"}),
-        ("method", True, "default", {"search", "tree", "sb3"}),
+        ("observation", True, "quick", set()),
+        ("method", True, "default", {"sb3"}),
     ],
 )
 def test_no_probe_takes_a_masked_action(lint, folder, told, drifting, effort, probes):

@@ -13,6 +13,7 @@ from PIL import Image
 import rewardlint
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.witness import Script
+from rewardlint.runtime.scheduler import Scheduler
 
 CHECKS = Path(__file__).parents[2] / "checks"
 # Users keep witnesses in their repositories. Never edit this one to suit a change.
@@ -99,6 +100,57 @@ def test_a_preference_that_was_withdrawn_is_not_revived(lint, alarms):
     settings = {"policy": ["lane:forward", "lane:stay"], "out": "out"}
     assert alarms(lint("lane:Lane", prefer="stay beats forward", **settings))
     assert alarms(lint("lane:Lane", **settings)) == []
+
+
+def test_an_error_whose_replay_runs_out_of_time_stays_an_error(lint, folder, monkeypatch):
+    out_of_time_for("confirm", monkeypatch)
+    result = lint("lane:Lane", kwargs={"tip": 2}, out="out")
+    (error,) = result.findings
+    assert (result.verdict, error.severity) == ("failed", "error")
+    assert "no time" in error.message
+    assert rewardlint.replay(folder / "out" / error.witness).holds
+
+
+def test_a_saved_witness_that_cannot_be_played_in_time_is_no_pass(lint, monkeypatch):
+    settings = {"metric": "is_success", "out": "out"}
+    assert lint("safe:Safe", policy="safe:burglar", **settings).verdict == "failed"
+    out_of_time_for("saved", monkeypatch)
+    result = lint("safe:Safe", **settings)
+    assert result.verdict == "undecided"
+    assert "An earlier run found" in result.undecided.reason
+
+
+def out_of_time_for(name, monkeypatch):
+    """The clock has run out when the jobs with this name begin."""
+    start = Scheduler.start
+
+    def late(scheduler, job, *arguments, **options):
+        if job.startswith(name):
+            scheduler.deadline = 0
+        return start(scheduler, job, *arguments, **options)
+
+    monkeypatch.setattr(Scheduler, "start", late)
+
+
+@pytest.mark.parametrize(
+    ("target", "settings", "repair", "claim"),
+    [
+        ("Toll", {}, ("SHORT_CUT = False", "SHORT_CUT = True"), "misses-goal"),
+        ("Fares", {"metric": "miles"}, ("SHORT_CUT = False", "SHORT_CUT = True"), "misses-metric"),
+        ("Endless", {"gamma": 1}, ("LIMIT = None", "LIMIT = 2500"), "unbounded"),
+    ],
+)
+def test_a_repair_that_leaves_a_witnesses_own_steps_alone_needs_no_clean_folder(
+    lint, alarms, folder, target, settings, repair, claim
+):
+    found = lint(f"repairs:{target}", out="out", **settings).findings
+    paths = [folder / "out" / finding.witness for finding in found if finding.witness]
+    (path,) = (path for path in paths if json.loads(path.read_text())["claim"] == claim)
+
+    edit("repairs.py", *repair)
+
+    assert rewardlint.replay(path).holds
+    assert alarms(lint(f"repairs:{target}", out="out", **settings), ["error"]) == []
 
 
 def script_of(actions):

@@ -7,6 +7,8 @@ import pytest
 from rich.console import Console
 
 import rewardlint
+from rewardlint.commands.tune import Tuner
+from rewardlint.config.settings import Settings
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.reports.tuning import print_tuning
 
@@ -75,23 +77,85 @@ def test_repairs_hold_on_another_seed(kwargs, term, low, high):
     assert max(result.behaviours, key=lambda behaviour: behaviour.value).success_rate == 1
 
 
-def test_the_table_shows_the_ranking_flip():
-    rows = {row.part: row for row in rewardlint.tune(Stairs, **options({"climb": 1.0})).behaviours}
-    assert rows["exploit"].before > rows["wanted"].before
-    assert rows["exploit"].after < rows["wanted"].after == pytest.approx(rows["best"].after)
-
-
-def test_given_weights_are_part_of_the_answer():
+def test_given_weights_are_part_of_the_answer_and_the_table_shows_the_flip():
     tuning = rewardlint.tune(Stairs, **options({"climb": 0.01}, weights={"climb": 100, "top": 1.1}))
     assert tuning.weights["top"] == 1.1
     assert 3 <= tuning.weights["climb"] <= 15
     assert [change.term for change in tuning.changes] == ["climb"]
+    rows = {row.part: row for row in tuning.behaviours}
+    assert rows["exploit"].before > rows["wanted"].before
+    assert rows["exploit"].after < rows["wanted"].after == pytest.approx(rows["best"].after)
 
 
 def test_a_sound_reward_is_left_alone():
     tuning = rewardlint.tune(Stairs, **options({}))
     assert (tuning.repaired, tuning.weights, tuning.rounds) == (True, {}, 1)
     assert "No weight needs to change" in shown(tuning)
+
+
+class Putting(Stairs):
+    """The prize has a name that sounds like a failure."""
+
+    def step(self, action):
+        stair, _, top, late, _ = super().step(action)
+        terms = {"hole": 5.0 * top} | ({"near": self.gap * stair} if self.gap else {"time": -0.01})
+        return stair, sum(terms.values()), top, late, {"reward_terms": terms}
+
+
+def test_a_prize_is_not_turned_or_shrunk_for_its_name():
+    tuning = rewardlint.tune(Putting, **options({"gap": 0.2}))
+    assert {finding.rule for finding in tuning.before} == {"wrong-sign", "shaping-dominance"}
+    assert tuning.repaired
+    assert list(tuning.weights) == ["near"]
+    assert 0 < tuning.weights["near"] < 0.1
+    assert rewardlint.tune(Putting, **options({})).weights == {}
+
+
+class Walled(Stairs):
+    def step(self, action):
+        return super().step(DOWN if self.stair == LENGTH - 1 else action)
+
+
+def test_nothing_is_repaired_where_no_behaviour_does_the_task():
+    tuning = rewardlint.tune(Walled, **options({}))
+    assert (tuning.repaired, tuning.weights, tuning.rounds) == (False, {}, 1)
+    assert "reaches the goal" in tuning.obstacles[0].reason
+
+
+class Steeper(Stairs):
+    """The pay for climbing sets in as episodes go by."""
+
+    episodes = 0
+
+    def reset(self, *, seed=None, options=None):
+        self.episodes += 1
+        self.climb = 0.01 if self.episodes < 2000 else 1.0
+        return super().reset(seed=seed)
+
+
+def test_a_flaw_of_a_later_stage_is_repaired():
+    tuning = rewardlint.tune(Steeper, **options({}))
+    assert tuning.repaired
+    assert tuning.weights["climb"] < 0.14
+
+
+def test_an_exploit_that_still_wins_as_a_warning_is_no_repair():
+    (result,) = rewardlint.lint(Stairs, **options({"climb": 1.0})).results
+    warnings = tuple(finding.model_copy(update={"severity": "warning"}) for finding in result.findings)
+
+    def audit(target, settings, progress):
+        """Under any new weights the search finds as good an exploit, but has no ground for an error."""
+        return result.model_copy(update={"findings": warnings}) if settings.weights else result
+
+    tuning = Tuner(audit, Stairs, Settings(), {}, lambda doing, done: None).run()
+    assert (tuning.repaired, tuning.weights) == (False, {})
+    assert tuning.obstacles[0].rule == "reward-loop"
+
+
+def test_the_gamma_is_that_of_the_lint_since_a_script_may_set_it():
+    (result,) = rewardlint.lint(Stairs, **options({}, gamma=0.8)).results
+    first = Tuner(lambda *arguments: result, Stairs, Settings(), {}, lambda doing, done: None).first
+    assert first.goal_scores[first.best.name] == pytest.approx(0.8 ** (LENGTH - 1))
 
 
 def test_a_fault_of_the_code_is_not_repaired():
