@@ -164,7 +164,10 @@ class ArrayBatch(Batch):
         elif torch:  # `manual_seed` also prepares every accelerator, which costs more than a small step.
             torch.default_generator.manual_seed(seed)
         own = [
-            value for layer in self._layers for value in vars(layer).values() if _is_generator(type(value))
+            value
+            for layer in self._layers
+            for value in vars(layer).values()
+            if _is_generator(value.__class__)
         ]
         for salt, generator in enumerate(own, 1):
             seed_generator(generator, seed ^ (salt << 20))
