@@ -17,6 +17,8 @@ from rewardlint.verdict.grounds import wide_lead
 DECISIVE = 10.0
 # A contest turns on about this many times the lead that counts as wide.
 STAKES = 3
+# A term that pays on fewer steps than this pays for events.
+NOW_AND_THEN = 0.1
 
 
 def objective(case: Case, terms: Mapping[str, float] | None = None, **weights: Any) -> Objective:
@@ -84,9 +86,21 @@ def is_stuck(case: Case, search: Search) -> bool:
     """The verdict waits on this search, so it should not give up soon."""
     if search.aim == "prize":
         return not case.goal.known
+    if search.aim == "avoid":
+        return not any(contest.ground for contest in find_contests(case)) and _pays_again(case)
     contested = bool(_open_contests(case, search))
     if search.aim == ("goal" if case.goal.known else "reward"):
         # Whatever falls in the end has more to learn, however late it falls.
         falls = not case.goal.known and case.best.failure_rate > MOSTLY and bool(case.with_role("alive"))
         return contested or falls or shortfall(case, even_if_gaining=False) is not None
     return contested
+
+
+def _pays_again(case: Case) -> bool:
+    """Some event paid more than once in an episode, so there may be a loop that is hard to steer."""
+    events = [
+        term.name
+        for term in case.with_role("shaping")
+        if (paid := case.steps.terms[term.name]).min() >= 0 and (paid > 0).mean() < NOW_AND_THEN
+    ]
+    return any(np.count_nonzero(episode.term(name)) > 1 for name in events for episode in case.episodes)

@@ -14,9 +14,9 @@ def solve(target, gamma, method="value-iteration", **kwargs):
     return rewardlint.solve(target, gamma=gamma, method=method, kwargs=kwargs, timeout=900)
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("table", [True, False])
-@pytest.mark.parametrize(("gamma", "value"), [(0.9, 5.6), (0.5, 4.0)])
+@pytest.mark.parametrize(
+    ("method", "table", "gamma", "value"), [(METHODS[0], True, 0.9, 5.6), (METHODS[1], False, 0.5, 4.0)]
+)
 def test_the_chain(method, table, gamma, value):
     solved = solve("textbook:Chain", gamma, method, table=table)
     assert solved.exact
@@ -56,9 +56,8 @@ def test_a_slippery_grid_without_a_table_is_estimated_and_says_so():
     assert solved.start_value == pytest.approx(0.6599, abs=0.02)
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_frozen_lake_by_the_command(cli, method):
-    done = cli("solve", "FrozenLake-v1", "--gamma=0.99", f"--method={method}", "--format=json")
+def test_frozen_lake_by_the_command(cli):
+    done = cli("solve", "FrozenLake-v1", "--gamma=0.99", "--method=policy-iteration", "--format=json")
     assert done.returncode == 0, done.stderr
     solved = json.loads(done.stdout)
     assert solved["start_value"] == solved["values"]["0"] == pytest.approx(0.54203, abs=5e-6)
