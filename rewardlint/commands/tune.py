@@ -1,19 +1,19 @@
 """Repair a reward by its weights: solve for the smallest change, look for exploits again, and repeat."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from rewardlint.commands.tune_outcome import not_repaired, repaired
 from rewardlint.commands.tune_round import ABOUT_SIZE, Demand, Round
-from rewardlint.config.command_line import command_line
 from rewardlint.config.settings import Effort, Settings, require_known
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.evidence.findings import Finding
 from rewardlint.evidence.report import Result
 from rewardlint.evidence.terms import UNEXPLAINED
-from rewardlint.evidence.tuning import Limit, Obstacle, Rescored, Tuning, WeightChange
+from rewardlint.evidence.tuning import Obstacle, Tuning
 from rewardlint.mdp.weights import (
     LARGEST_FACTOR,
     MARGIN,
@@ -69,18 +69,18 @@ class Tuner:
         last, confirmed = self.first, True
         while True:
             if obstacles := self._dead_ends(last) or self._nothing_to_go_by(last):
-                return self._failure(obstacles)
+                return not_repaired(self.rounds, obstacles)
             self._learn(last)
             factors = self._solve(self.demands) if self._has_faults(last) or last.loud else self._ease(last)
             if factors is None:
-                return self._failure(self._unresolved(last))
+                return not_repaired(self.rounds, self._unresolved(last))
             # Warnings are worked on while there is a round left to confirm the result.
             settled = (factors == last.factors).all() or len(self.rounds) >= MAX_ROUNDS - 1
             if settled and self._has_faults(last):
-                return self._failure(self._unresolved(last))
+                return not_repaired(self.rounds, self._unresolved(last))
             if settled and confirmed:
                 doubts = self._undecided(last)
-                return self._failure(doubts) if doubts else self._success(last)
+                return not_repaired(self.rounds, doubts) if doubts else repaired(self.rounds, self.limits)
             confirmed = bool(settled) or self.settings.effort == "quick"
             last = self._try(
                 last.factors if settled else factors, self.settings.effort if confirmed else "quick"
@@ -262,64 +262,6 @@ class Tuner:
             remedy = "Add a term that pays for the task itself, or give a policy that does it with --policy."
             obstacles.append(Obstacle(reason=reason, remedy=remedy))
         return obstacles
-
-    def _failure(self, obstacles: list[Obstacle]) -> Tuning:
-        return Tuning(
-            target=self.first.result.target,
-            repaired=False,
-            weights=self.settings.weights,
-            obstacles=tuple(obstacles),
-            before=self.first.loud,
-            after=self.first.loud,
-            rounds=len(self.rounds),
-        )
-
-    def _success(self, last: Round) -> Tuning:
-        weights, target = last.settings.weights, self.first.result.target
-        changes = [
-            WeightChange(term=name, factor=weights[name], file=term.file, line=term.line, weight=term.weight)
-            for name, term in self.terms.items()
-            if weights.get(name) != self.settings.weights.get(name)
-        ]
-        episodes = last.best.episodes
-        limits = [
-            Limit(
-                term=term,
-                allowed=allowed,
-                before=self.first.violation_rate(self.first.best.name, term),
-                after=last.violation_rate(last.best.name, term),
-                episodes=episodes,
-            )
-            for term, allowed in self.limits.items()
-        ]
-        return Tuning(
-            target=target,
-            repaired=True,
-            weights=weights,
-            changes=tuple(changes),
-            behaviours=tuple(self._rescored(last)) if changes else (),
-            limits=tuple(limits),
-            before=self.first.loud,
-            after=last.loud,
-            rounds=len(self.rounds),
-            command=command_line("run", [target], last.settings),
-        )
-
-    def _rescored(self, last: Round) -> Iterator[Rescored]:
-        parts = {finding.wanted: "wanted" for finding in self.first.loud}
-        parts |= {finding.exploit: "exploit" for finding in self.first.loud}
-        if self.first.broken_limits(self.limits):
-            parts[self.first.best.name] = "exploit"
-        shown = [(self.first, name, part) for name, part in parts.items() if name in self.first.behaviours]
-        for played, name, part in [*shown, (last, last.best.name, "best")]:
-            values, linear = played.values(str(name)), played.result.linear
-            yield Rescored(
-                name=str(name),
-                part=part,
-                success_rate=played.behaviours[str(name)].success_rate,
-                before=float(values.sum()) if linear or played is self.first else None,
-                after=float(values @ last.factors) if linear or played is last else None,
-            )
 
 
 def _obstacle(finding: Finding, why: str) -> Obstacle:
