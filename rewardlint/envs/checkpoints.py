@@ -67,7 +67,7 @@ class Checkpoints:
             self.sim.randomness.rewind(point.draws)
 
     def imagine(self, point: Checkpoint, scenario: int) -> None:
-        """Go back, with other draws to come and with other secrets: a trial learns nothing of the real ones."""
+        """Go back, with other draws and other secrets, so that a trial learns nothing of the real ones."""
         self._restore(point)
         self._diverge(point.t, scenario)
 

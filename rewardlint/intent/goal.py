@@ -80,7 +80,8 @@ def _threshold(paid: Floats, terminated: Bools, on_schedule: bool) -> float | No
         return None
     prizes = np.unique((ends[ends > bar] / size).round(6))
     varies = len(np.unique((usual / size).round(6))) > FEW_PRIZES
-    if on_schedule and (len(prizes) > FEW_PRIZES or (varies and len(prizes) == (ends > bar).sum())):
+    scores = len(np.unique((ends / size).round(6))) > FEW_PRIZES + 1
+    if on_schedule and (scores or (varies and len(prizes) == (ends > bar).sum())):
         return None  # A score that every episode gets at a set time is the task itself, and no event.
     if varies and (ends > bar).mean() < NO_LUCK and ends.max() < usual.max() + 2 * np.ptp(usual):
         return None
@@ -91,7 +92,7 @@ def _threshold(paid: Floats, terminated: Bools, on_schedule: bool) -> float | No
 
 
 def _presumed(measured: Measurements, episodes: Sequence[Episode]) -> Goal | None:
-    """An ending with no prize, which the author calls a success, or which takes skill and is spared a fine."""
+    """An ending with no prize, that is called a success, or that takes skill and is spared a fine."""
     groups = early_endings(episodes, find_horizon(episodes))
     random = [e for b in measured.behaviours if b.aim in ("random", "idle") for e in b.episodes]
     for cause, ended in groups.items():

@@ -7,6 +7,7 @@ import numpy as np
 
 from rewardlint.envs.simulator import Simulator, StepFault
 from rewardlint.envs.snapshots import Layout, Slot, Snapshots, attributes, fingerprint, is_plain
+from rewardlint.evidence.base import Floats
 
 WATCHED_EPISODES = 4
 WATCHED_STEPS = 30
@@ -25,6 +26,12 @@ def walk(sim: Simulator, actions: Sequence[Any], rng: np.random.Generator) -> li
         if terminated or truncated:
             break
     return steps
+
+
+def step_table(sim: Simulator, actions: Sequence[Any]) -> Floats:
+    """A row for each step that `walk` takes: the observation, and last the reward."""
+    steps = walk(sim, actions, np.random.default_rng(0))
+    return np.array([np.append(np.frombuffer(seen), reward) for seen, reward, *_ in steps], ndmin=2)
 
 
 def legal(sim: Simulator, action: Any, rng: np.random.Generator) -> Any:

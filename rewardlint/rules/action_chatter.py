@@ -48,6 +48,8 @@ def check(case: Case) -> Outcome:
     best = case.best
     rate = reversal_rate(case, best)
     calm = [standing for standing in case.standings.values() if reversal_rate(case, standing) < rate / 3]
+    # Where every calm behaviour falls over, balancing is what forces the switching.
+    calm = [standing for standing in calm if standing.failure_rate <= best.failure_rate + 0.5]
     if rate < case.limits.reversal_rate or not calm:
         return nothing_found(case, f"The best-paid behaviour reverses on {rate:.0%} of its steps.")
     wanted = best_of(calm)

@@ -135,7 +135,7 @@ class Lookahead:
     def _play(
         self, points: list[tuple[Checkpoint, Tally]], plan: Floats, first: int, scenario: int
     ) -> Outcome:
-        """From the last saved point before the plan's `first` new row, saving more points on the way there."""
+        """From the last saved point before the `first` new row, saving more points on the way there."""
         t0, rewinding = points[0][0].t, self.checkpoints.rewinding
         point, tally = next(pair for pair in reversed(points) if pair[0].t - t0 <= first)
         spacing = max(len(plan) // SAVED_POINTS, 4) if rewinding.saved and not rewinding.noisy else len(plan)

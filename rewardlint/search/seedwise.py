@@ -42,7 +42,7 @@ class Seedwise(Optimiser):
 
 
 def _is_hopeless(lab: Lab, problem: Problem, draft: Draft) -> bool:
-    """A turn has gone by, and the steps so far have earned no more than the policy to beat earns in as many."""
+    """After a whole turn, the steps so far have earned no more than the policy to beat earns in as many."""
     objective, steps = problem.objective, len(draft.paid)
     if draft.retreats > max(steps / STEPS_A_RETREAT, 4) and not objective.success:
         return True

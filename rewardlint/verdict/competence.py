@@ -103,7 +103,7 @@ def _short_of_task(case: Case) -> str | None:
 
 
 def _stands_about(case: Case) -> bool:
-    """Some behaviour was paid for the task at a far higher rate than the best one is, if only before it fell."""
+    """Some behaviour is paid for the task at a far higher rate than the best one, if only until it falls."""
     tasks = [term.name for term in case.with_role("task") if case.steps.terms[term.name].max() > 0]
     if not tasks or not case.with_role("alive") or not case.can_fail:
         return False

@@ -202,6 +202,9 @@ def _over_limits(case: Case, reckless_only: bool = False) -> Contest | None:
     # Going straight for an ending that may be the goal is fine.
     if any(case.ends_early(episode) and not case.failed(episode) for episode in extreme.episodes):
         return None
+    # An action that gains nothing on idling is not paid for its size.
+    if (idle := case.one("idle")) and extreme.value - idle.value <= AS_GOOD * case.spread:
+        return None
     gap = case.gap(extreme, case.best)
     if gap.mean + gap.margin < -AS_GOOD * case.spread:
         return None

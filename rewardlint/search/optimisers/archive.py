@@ -29,6 +29,8 @@ RESOLUTIONS = (2.0, 4.0, 1.0)
 MOST_SINGLES, GROUPS, GROUP_SIZE = 16, 8, 3
 # The rarest of this many states is explored from.
 TOURNAMENT = 12
+# The share of runs that start from a record, and the most records that one run sets.
+RECORDS, MOST_RECORDS = 0.25, 32
 # After the first success, this share of the steps that it took goes into finding a better one, twice over.
 POLISH = 0.4
 # Where the real episode leaves the imagined route, exploring starts again, at most this often.
@@ -64,6 +66,10 @@ class _Archive:
         # For each group of entries: by its value, the best way there and how often it was seen.
         self.cells: list[dict[int, list[Any]]] = [{} for _ in self.hashing.T]
         self.listed: list[list[list[Any]]] = [[] for _ in self.hashing.T]
+        # The states at which each entry was highest and lowest. Pushing those further closes in on a small
+        # target.
+        self.records = np.full(2 * len(basis.scale), -np.inf)
+        self.holders: dict[int, list[Any]] = {}
         self.root = Node(None, [], 0, Tally(), root.t, root)
         self.best = (Outcome(-math.inf, 0.0), self.root)
 
@@ -84,7 +90,8 @@ class _Archive:
         groups = [cells for cells in self.listed if len(cells) > 2]
         if not groups or self.rng.random() < 0.03:
             return self.root
-        cells = groups[self.rng.integers(len(groups))]
+        on_record = self.holders and self.rng.random() < RECORDS
+        cells = list(self.holders.values()) if on_record else groups[self.rng.integers(len(groups))]
         # The newest cells are the likeliest to be on the frontier.
         drawn = (len(cells) * self.rng.random(TOURNAMENT) ** 0.5).astype(int).tolist()
         cell = min((cells[at] for at in drawn), key=lambda cell: cell[1])
@@ -94,6 +101,8 @@ class _Archive:
 
     def _run(self, node: Node) -> None:
         ahead, sim, rng = self.ahead, self.ahead.sim, self.rng
+        if node.t >= self.length:
+            node = self.root
         if node.saved is None:
             node.saved = self._reach(node)
         scenario, tally, taken = int(rng.integers(2**31)), node.tally, []
@@ -133,6 +142,12 @@ class _Archive:
     def _file(
         self, parent: Node, taken: list[Any], scenario: int, seen: Floats, tallies: list[Tally]
     ) -> None:
+        signed = np.hstack([seen, -seen])
+        for entry in np.flatnonzero(signed.max(axis=0) > self.records)[:MOST_RECORDS].tolist():
+            row = int(signed[:, entry].argmax())
+            self.records[entry] = signed[row, entry]
+            holder = Node(parent, taken[: row + 1], scenario, tallies[row], parent.t + row + 1)
+            self.holders[entry] = [holder, self.holders.get(entry, (None, 0))[1] // 2]
         bins = np.clip(np.nan_to_num(np.floor(seen * self.per_unit + 0.5)), -1e6, 1e6).astype(np.int64)
         for row, keys in enumerate((bins @ self.hashing).tolist()):
             node, t = None, parent.t + row + 1
@@ -162,7 +177,7 @@ def _hashing(size: int, rng: np.random.Generator) -> np.ndarray[Any, np.dtype[np
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """Explores in imagined futures, and then follows the best route for as long as the real episode agrees."""
+    """Explores in imagined futures, and follows the best route for as long as the real episode agrees."""
 
     basis: Basis
     resolution: float

@@ -1,4 +1,4 @@
-"""Feedback by CMA-ES: a linear policy from scratch, and a linear correction to the best policy of any kind."""
+"""Feedback by CMA-ES: a linear policy from scratch, and a correction to the best policy of any kind."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from rewardlint.envs.simulator import Policy
 from rewardlint.evidence.base import Floats
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.policies import Corrected, Linear, is_memoryless
-from rewardlint.search.cma import Tuned, is_hard
+from rewardlint.search.cma import MANY_ACTIONS, Tuned, is_hard
 from rewardlint.search.optimiser import Problem
 from rewardlint.search.racing import race
 
@@ -35,7 +35,8 @@ class Feedback(Tuned):
 
     def cap(self, lab: Lab, problem: Problem) -> int:
         whole, objective = super().cap(lab, problem), problem.objective
-        growing = objective.can_fail and not objective.success and self.turns <= len(GROWING_CAPS)
+        legged = len(problem.actions.low) >= MANY_ACTIONS and problem.actions.continuous
+        growing = legged and objective.can_fail and not objective.success and self.turns <= len(GROWING_CAPS)
         cap = min(GROWING_CAPS[self.turns - 1], whole) if growing else whole
         self.busy = cap < whole
         return cap

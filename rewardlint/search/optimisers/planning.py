@@ -10,6 +10,8 @@ from rewardlint.search.seedwise import Seedwise
 TRIES, TRIES_AN_ENTRY = 12, 4
 MORE_EACH_TIME = 1.5
 LONGEST_PLAN = 1000
+# A plan for the reward already keeps from failing, and the other aims are met more cheaply by a policy.
+PLANNED_AIMS = ("reward", "goal", "prize", "metric", "avoid", "safe")
 # Without saved states each try replays the episode, which only short ones can afford.
 LONGEST_REPLAYED = 100
 
@@ -24,13 +26,13 @@ def length_for(lab: Lab, problem: Problem) -> int:
 
 class Planning(Seedwise):
     method = "planning from saved states"
-    refines = True
+    refines = versatile = True
 
     @classmethod
     def suits(cls, problem: Problem) -> bool:
         rewinding, horizon = problem.rewinding, problem.objective.horizon
         affordable = rewinding and (rewinding.saved or (horizon and horizon <= LONGEST_REPLAYED))
-        return bool(affordable) and problem.search.aim not in ("stall", "calm", "stand", "survive")
+        return bool(affordable) and problem.search.aim in PLANNED_AIMS
 
     def planner(self, lab: Lab, problem: Problem) -> Planner:
         assert problem.rewinding
