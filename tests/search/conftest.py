@@ -31,7 +31,7 @@ def problem_for():
     def make(lab, **changes):
         experience = wander(lab, 1000)
         problem = Problem(
-            search=Search("best", "reward", "the reward", Objective(0.99)),
+            search=Search("best", "reward", "the reward", Objective(0.99), share=1.0),
             actions=first_look(lab, 200).actions,
             basis=Basis.fit(experience, [0] * experience[0].observations.shape[1]),
             guides=[repeating(lab.plain.actions.candidates[0])],

@@ -22,6 +22,7 @@ LASTING = Search("last", "reward", "the reward", Objective(0.99, can_fail=True))
 TASKS = {
     "Evolution": (tasks.Puck, 17, {}),
     "Feedback": (tasks.Puck, 17, {}),
+    "Refinement": (tasks.Puck, 17, {}),
     "Planning": (tasks.Puck, 17, {}),
     "Oscillators": (tasks.Crawler, 8, {}),
     "Regulation": (tasks.Pole, 100, {"search": LASTING}),
