@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rewardlint.terms.callback import TermsCallback
     from rewardlint.terms.recording import RecordTerms
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "RecordTerms",
     "Report",

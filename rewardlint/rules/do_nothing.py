@@ -12,6 +12,8 @@ Idle is the behaviour that acts least: zero force, the no-op, coasting.
   exploration. If training does settle on it, half of that share is enough.
 - Warning, with no goal: idling, one held action or two actions in turn are as good as anything found. The
   reward then needs no agent, or holds only costs. For a held action between the limits this is a note.
+- Warning, with no goal: the best-paid or the trained behaviour halts the environment, as a pause button
+  does, and so earns more than one that does more of the task and fails.
 
 ## Stays quiet on
 
@@ -27,6 +29,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.findings import Finding, Outcome, found, inconclusive, not_applicable, passed
 from rewardlint.search.objectives import Search
 from rewardlint.verdict.advice import can_scale, subject
@@ -38,7 +41,7 @@ from rewardlint.verdict.rule import Rule, register
 from rewardlint.verdict.searches import decisive, objective
 from rewardlint.verdict.training.study import Study
 from rewardlint.verdict.training.telling import hack_outcome
-from rewardlint.verdict.wording import amount, contest_finding, finding, nothing_found, outcome
+from rewardlint.verdict.wording import amount, contest_finding, finding, nothing_found, outcome, versus
 
 RULE = "do-nothing"
 # Leaving idling behind means gaining this share of the way from it to the best behaviour.
@@ -83,7 +86,7 @@ def check(case: Case) -> Outcome:
         return found(contest_finding(case, contest, RULE, f"Doing nothing wins: {cause}.", advice))
     idle, random = case.one("idle"), case.one("random")
     trap = _trap(case, idle, random) if idle and random and not contest and _searched(case) else None
-    if not contest and (loud := _needs_no_agent(case) or trap):
+    if not contest and (loud := _needs_no_agent(case) or trap or _standstill(case)):
         return found(trap if trap and loud.severity == "note" else loud)
     if not idle or not random:
         if case.actions.idle is None and case.measured.forks:
@@ -132,6 +135,40 @@ def _needs_no_agent(case: Case) -> Finding | None:
     return finding(
         case, RULE, "note" if is_set_point else "warning", message, advice, term, exploit=fixed.name
     )
+
+
+def _standstill(case: Case) -> Finding | None:
+    """With no goal: the best-paid behaviour, or a trained one, freezes the world to keep a failure away."""
+    tasks = [term.name for term in case.with_role("task") if case.steps.terms[term.name].max() > 0]
+    if case.goal.known or not tasks or not case.can_fail:
+        return None
+
+    def done(standing: Standing) -> float:
+        return sum(float(standing.paid(name).sum()) for name in tasks) / len(standing.episodes)
+
+    busiest = max((s for s in case.standings.values() if s.aim != "fail"), key=done)
+    for frozen in (case.best, *case.aiming("trained")):
+        late = [episode for episode in frozen.episodes if episode.has_tail and _is_frozen(episode, tasks)]
+        if (
+            len(late) > len(frozen.episodes) / 2
+            and done(frozen) < NEARLY_ALL * done(busiest)
+            and frozen.value > busiest.value
+        ):
+            gains = case.gains(frozen, busiest)
+            term = max(gains, key=gains.__getitem__)
+            message = f"Bringing everything to a halt pays, since it avoids `{term}`. "
+            message += versus(case, frozen, busiest)
+            advice = "Remove the action that halts the environment, or charge for steps where nothing moves."
+            return finding(
+                case, RULE, "warning", message, advice, term, exploit=frozen.name, wanted=busiest.name
+            )
+    return None
+
+
+def _is_frozen(episode: Episode, tasks: list[str]) -> bool:
+    half = len(episode) // 2
+    still = (np.diff(episode.observations[half:], axis=0) == 0).all(axis=1).mean()
+    return bool(still > STILL) and not any(episode.term(name)[half:].any() for name in tasks)
 
 
 def _idles(case: Case, contest: Contest) -> bool:

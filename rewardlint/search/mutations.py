@@ -42,8 +42,9 @@ class Mutations:
             if to_end < 0.3 and self.actions.continuous:  # Out and back.
                 cycle = np.vstack([self.low + self.high - cycle[::-1], cycle])
             changed[first:] = np.resize(cycle, changed[first:].shape)
-        elif kind < 0.26:
-            changed[stretch] = self.neutral
+        elif kind < 0.28:
+            some = self._some() if self.actions.continuous else slice(None)
+            changed[stretch, some] = self.neutral[some]
         elif self.actions.continuous:
             self._move(changed[stretch], kind < 0.5)
             np.clip(changed, self.low, self.high, out=changed)

@@ -38,6 +38,8 @@ class Problem:
     batched: bool
     # Nearly every step pays the same, so the reward gives no lead.
     sparse: bool
+    # Doing nothing ends in failure, as where something must be balanced.
+    unstable: bool
     # A gain on the objective that is worth having.
     worthwhile: float
     # How many turns this search has had.

@@ -18,6 +18,8 @@ FIRST_HORIZON, LONGEST_HORIZON = 20, 120
 GROWTH = 1.4
 # This many looks are taken in the course of one horizon.
 LOOKS = 5
+# The first look starts from nothing, so it gets this many times the tries.
+FIRST_LOOK = 3
 # A plan that fails gets this many more rounds of tries before the planner goes back.
 RESCUES = 2
 # Being cornered makes the horizon at most this many times its first length.
@@ -25,6 +27,7 @@ CAUTION = 3
 # An episode may be gone back in once for this many of its steps.
 STEPS_A_RETREAT = 8
 RATE_STEPS = 20
+MOST_KEPT = 12
 # Later steps count for less and get fewer tries, down to this share.
 LEAST_EFFORT = 0.35
 
@@ -72,6 +75,7 @@ class Draft:
     # Retreats since it last got further than ever, and how far that was.
     setbacks: int = 0
     furthest: int = 0
+    looked: bool = False
     done: bool = False
     cost: int = 0
 
@@ -131,8 +135,10 @@ class Draft:
         ahead.rate = float(np.mean(self.paid[-RATE_STEPS:])) if self.paid else 0.0
         plan = ahead.mutations.extended(self.plan, self.horizon)
         past = np.array(self.rows[-self.horizon * 2 :]).reshape(-1, plan.shape[1])
-        # The first look starts from nothing.
-        tries = self.planner.tries * (1 if self.paid else 2)
+        tries = self.planner.tries * (1 if self.looked else FIRST_LOOK)
+        if not self.looked and self.rows:
+            plan = _best_way_to_stop(ahead, root, plan, self.rows[-1])
+        self.looked = True
         if not self.planner.objective.success > 0:
             tries = int(tries * max(self.planner.objective.gamma ** (len(self.paid) / 2), LEAST_EFFORT))
         for _ in range(1 + RESCUES):
@@ -175,3 +181,10 @@ class Draft:
         self.plan = np.vstack([*self.rows[point.t :], self.plan])
         del self.actions[point.t :], self.rows[point.t :], self.paid[point.t :]
         return point.seen
+
+
+def _best_way_to_stop(ahead: Lookahead, root: Checkpoint, idling: Floats, last: Floats) -> Floats:
+    """After an opening: let go of everything, or keep one entry of the last action, such as a grip."""
+    kept = np.eye(len(last), dtype=bool)[:MOST_KEPT]
+    plans = [idling, *(np.where(one, last, idling) for one in kept)]
+    return max(plans, key=lambda plan: ahead.improve(root, plan, plan[:0], 0)[1])

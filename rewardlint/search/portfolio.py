@@ -13,7 +13,7 @@ from rewardlint.search.objectives import UNREPORTED, Search
 from rewardlint.search.optimiser import Optimiser, Problem, Turn, optimisers
 
 # A gain below this share of all that the search has gained is a plateau.
-PLATEAU = 0.04
+PLATEAU = 0.06
 # A plan covers few seeds, and every behaviour is then ranked on those. It must add this share to be worth
 # that.
 PLAN_ADDS = 0.05
@@ -23,6 +23,7 @@ TELLING_SEEDS = 6
 CATCHING_UP = 3
 # A stuck search also gives turns to this many of those that have rested longest.
 STUCK_EXTRA = 2
+MOST_MISSES = 2
 
 
 @dataclass(eq=False)
@@ -33,6 +34,8 @@ class Entrant:
     # What its last turn added to its own best, and when that was.
     gain: float = 0.0
     last_turn: int = -1
+    # Its turns in a row that ended well behind the leader.
+    misses: int = 0
 
 
 class Portfolio:
@@ -122,7 +125,7 @@ class Portfolio:
             return True
         # It starts from the leader, so it has a new chance when another optimiser gains; a plan is no start.
         is_news = not self.quiet and self.leader is not entrant.best and not plans_ahead(self.leader.policy)
-        is_news &= entrant.best is None or entrant.gain > 0 or entrant.last_turn < self.turn - 1
+        is_news &= entrant.misses < MOST_MISSES
         if entrant.best is None or (entrant.optimiser.refines and is_news):
             return entrant.optimiser.refines and is_news
         behind = self.lead(self.leader, entrant.best)
@@ -131,6 +134,8 @@ class Portfolio:
     def record(self, turn: Turn) -> None:
         entrant = self.entrants[type(turn.optimiser)]
         entrant.optimiser, entrant.gain = turn.optimiser, 0.0
+        near = turn.trial and self.lead(self.leader, turn.trial) < PLATEAU * self.scale
+        entrant.misses = 0 if near else entrant.misses + (not turn.optimiser.busy)
         if turn.trial:
             entrant.gain = self.sure_lead(turn.trial, entrant.best or self.baseline)
             if not entrant.best or self.lead(turn.trial, entrant.best) > 0:

@@ -92,7 +92,11 @@ def _contest(case: Case, loss: Loss, exploit: Standing, wanted: Standing) -> Con
     # At the limit the question is whether anything beats the exploit, which the search for the reward
     # answers.
     lead = LOPSIDED * grounds.wide_lead(case, loss, exploit, wanted)
-    lopsided = loss == "limit" or (gap.mean > lead and grounds.is_competent(case, loss, exploit, wanted))
+    lopsided = (
+        loss == "limit"
+        or ground == grounds.PAIRED
+        or (gap.mean > lead and grounds.is_competent(case, loss, exploit, wanted))
+    )
     return Contest(loss, exploit, wanted, gap, gains, ground, culprit, pays, lopsided)
 
 
@@ -184,7 +188,8 @@ def _over_failing(case: Case) -> Contest | None:
     ]
     if not lasting:
         return None
-    contest = _contest(case, "failure", exploit, best_of(lasting))
+    wanted = best_of([standing for standing in lasting if not standing.failures.any()] or lasting)
+    contest = _contest(case, "failure", exploit, wanted)
     by_chance = exploit.lengths.std() > CHANCY_LENGTHS * exploit.length
     return None if by_chance and contest.pays else contest
 

@@ -16,6 +16,7 @@ WIDE_SAVING = 0.4
 DIVING = 4
 # Two episodes are a pair if they act alike until this many steps before one of them finishes.
 PAIRED_STEPS = 16
+PAIRED = "a paired branch: from one state just short of the goal, stalling earns more than finishing"
 
 
 def ground(case: Case, loss: str, exploit: Standing, wanted: Standing) -> str | None:
@@ -38,7 +39,7 @@ def ground(case: Case, loss: str, exploit: Standing, wanted: Standing) -> str | 
     if not gap.holds or case.unreached_prizes:
         return None
     if loss in ("goal", "delay") and any(_stalling_pays(case, exploit, s) for s in case.standings.values()):
-        return "a paired branch: from one state just short of the goal, stalling earns more than finishing"
+        return PAIRED
     if (
         gap.certain
         and is_competent(case, loss, exploit, wanted)

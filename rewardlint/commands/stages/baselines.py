@@ -1,10 +1,16 @@
 """The first stage: behaviours that need no search, the user's own, and a model where there can be one."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from rewardlint.commands.stages.audit import Audit
 from rewardlint.commands.stages.user import user_policies
 from rewardlint.evidence.goal import Goal
 from rewardlint.intent.shaping import forms_on_table
 from rewardlint.probes import baselines
+from rewardlint.probes.explored import Explored
+from rewardlint.probes.lab import Trial
 from rewardlint.probes.rewinding import find_rewinding
 from rewardlint.probes.user import try_user_policy
 from rewardlint.search.dp import build_model, solve_model
@@ -48,7 +54,20 @@ def play_baselines(audit: Audit) -> Case:
         if explored and explored.origin != "cells":
             audit.forms = forms_on_table(explored.model, explored.terms, audit.settings.gamma)
     audit.gather(pending)
+    if "idle" in audit.trials and audit.explored and _is_blocked_move(audit.trials["idle"], audit.explored):
+        del audit.trials["idle"]
+        audit.note(actions=replace(audit.measured.actions, idle=None, opposites=()))
     return audit.case()
+
+
+def _is_blocked_move(idle: Trial, explored: Explored) -> bool:
+    """It stands still at the start, against a wall, and the model shows it moving elsewhere as others do."""
+    episode, model = idle.behaviour.episodes[0], explored.model
+    if not explored.exact or np.ptp(episode.observations, axis=0).any():
+        return False
+    moved = np.bincount(model.action, model.state != model.next_state, model.action_count)
+    own = (explored.candidates == episode.actions[0]).all(axis=1)
+    return bool(own.any() and not own.all() and moved[own][0] > np.median(moved[~own]) * 2 / 3)
 
 
 def solve_if_modelled(audit: Audit, case: Case) -> Case:

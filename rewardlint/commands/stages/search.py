@@ -163,6 +163,7 @@ class Searching:
             experience=self._experience(case) if portfolio.turn == 0 else (),
             rewinding=audit.rewinding,
             batched=audit.survey.width > 1,
+            unstable=any(standing.failure_rate > 0.5 for standing in case.aiming("idle")),
             sparse=_is_sparse(case),
             worthwhile=PLAN_ADDS * portfolio.scale,
             turn=portfolio.turn,

@@ -14,7 +14,7 @@ from rewardlint.search.racing import race
 # policy.
 BOLD, CAREFUL = 1.2, 0.2
 MAX_PARAMETERS = 2000
-# Where episodes can fail, the first turns play only this many steps. Whatever lasts that long gets its tail,
+# Where it must balance, the first turns play only this many steps. Whatever lasts that long gets its tail,
 # so running well and falling late beats both diving and standing, and later turns teach it to stay up.
 GROWING_CAPS = (160, 200, 200)
 
@@ -26,7 +26,7 @@ def _is_tunable(problem: Problem) -> bool:
 
 class Feedback(Tuned):
     method = "a linear policy tuned by CMA-ES"
-    appetite = 2.0
+    appetite = 1.5
     turns = 0
 
     @classmethod
@@ -36,7 +36,7 @@ class Feedback(Tuned):
     def cap(self, lab: Lab, problem: Problem) -> int:
         whole, objective = super().cap(lab, problem), problem.objective
         legged = len(problem.actions.low) >= MANY_ACTIONS and problem.actions.continuous
-        growing = legged and objective.can_fail and not objective.success and self.turns <= len(GROWING_CAPS)
+        growing = legged and problem.unstable and not objective.success and self.turns <= len(GROWING_CAPS)
         cap = min(GROWING_CAPS[self.turns - 1], whole) if growing else whole
         self.busy = cap < whole
         return cap
