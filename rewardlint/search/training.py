@@ -19,7 +19,7 @@ from rewardlint.probes.state import legal
 # higher learning rate lets a few updates stand for many.
 ENVIRONMENTS, ROLLOUT_STEPS = 32, 1024
 # Making the environments may take this share of the time.
-MAKING_SHARE = 0.25
+MAKING_SHARE = 0.1
 PPO_OPTIONS: dict[str, Any] = {"batch_size": 512, "n_epochs": 6, "learning_rate": 3e-3}
 ADAM_OPTIONS: dict[str, Any] = {
     "beta1": 0.9,

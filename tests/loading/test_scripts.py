@@ -314,3 +314,21 @@ def test_a_bad_script_gets_a_message(write, look, script, settings, message):
     write("train.py", script)
     with pytest.raises(rewardlint.RewardlintError, match=message):
         look("train.py", **settings)
+
+
+def test_a_script_is_stopped_in_the_ppo_probe_too(write):
+    """The probe asks for instances from inside a vector environment's constructor, at default effort only."""
+    write(
+        "train.py",
+        """
+        from corridor import Corridor
+        from stable_baselines3 import PPO
+
+        PPO("MlpPolicy", Corridor(), gamma=0.9).learn(10**9)
+        """,
+    )
+    options = ("--jobs=1", "--timeout=900", "--format=json", "--select=reward-loop")
+    command = [sys.executable, "-m", "rewardlint", "run", "train.py", *options]
+    (result,) = json.loads(subprocess.run(command, capture_output=True).stdout)["results"]
+    assert not result["problems"]
+    assert "trained" in [each["name"] for each in result["behaviours"]]

@@ -33,12 +33,15 @@ class Found(Generic[T]):
     source: str
 
 
-def user_frames(frame: FrameType | None) -> Iterator[FrameType]:
-    """From the innermost out, as far as our own call of the script."""
+def script_frames(frame: FrameType | None) -> Iterator[FrameType]:
+    """From the innermost out, as far as our own call of the script: who asked for it is no part of it."""
     while frame and not frame.f_globals.get("__name__", "").endswith(("scripts.run", "envs.loading")):
-        if is_users(frame.f_code.co_filename):
-            yield frame
+        yield frame
         frame = frame.f_back
+
+
+def user_frames(frame: FrameType | None) -> Iterator[FrameType]:
+    return (each for each in script_frames(frame) if is_users(each.f_code.co_filename))
 
 
 def place(frame: FrameType) -> str:

@@ -3,7 +3,7 @@
 import inspect
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from types import FrameType
@@ -201,16 +201,8 @@ def _receiver(frame: FrameType) -> Any:
     return frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else None
 
 
-def _callers(frame: FrameType) -> Iterator[FrameType]:
-    caller = frame.f_back
-    while caller:
-        yield caller
-        caller = caller.f_back
-
-
 def _is_setting_up(frame: FrameType, made: Any = None) -> bool:
     """Whether an environment's constructor or `reset` is calling. A vector one may build its own."""
-    owners = (
-        _receiver(each) for each in _callers(frame) if each.f_code.co_name in ("__init__", "reset", "_reset")
-    )
+    callers = learner.script_frames(frame.f_back)
+    owners = (_receiver(each) for each in callers if each.f_code.co_name in ("__init__", "reset", "_reset"))
     return any(is_env(each) and not (made is not None and "Vec" in type(each).__name__) for each in owners)
