@@ -34,7 +34,7 @@ def plays_a_tape(lab: Lab, checkpoints: Checkpoints) -> bool:
     has_data = any(_rough(series).any() for series in _series(sim.env))
     for _ in range(STARTS):
         point = checkpoints.save(0, checkpoints.reset(lab.search_seed()))
-        pairs = []
+        pairs: list[list[Floats]] = []
         for vector in held:
             futures = []
             for scenario in (2 * len(pairs), 2 * len(pairs) + 1):

@@ -115,13 +115,16 @@ def _needs_no_agent(case: Case) -> Finding | None:
         return None
     poorest = min(case.standings.values(), key=lambda standing: standing.value)
     gains = case.gains(fixed, case.one("random") or poorest)
-    term = max(gains, key=gains.__getitem__)
+    pay = {name: case.earned_by(fixed, name) for name in gains if gains[name] > 0}
+    ranking = pay if max(pay.values(), default=0) > 0 else gains
+    term = max(ranking, key=ranking.__getitem__)
     measured = (
         f"'{fixed.name}' ({fixed.behaviour.description}) earns {amount(fixed.value)}, and the best behaviour "
         f"that was found {amount(case.best.value)}."
     )
-    if fixed.aim != "periodic" and case.steps.rewards.max() <= 0:
-        message = f"The reward only charges, and a fixed action is the cheapest: {measured}"
+    does_least = fixed.aim == "idle" or not fixed.episodes[0].actions.any()
+    if does_least and case.steps.rewards.max() <= 0:
+        message = f"The reward only charges, and doing nothing is the cheapest: {measured}"
         advice = "Add a term that pays for the work, or charges for leaving it undone."
         if tasks := [t.name for t in case.with_role("task") if can_scale(case, t.name) and t.name != term]:
             advice = f"Raise `{tasks[0]}` if it charges for work left undone, or add a term that does."

@@ -68,7 +68,9 @@ def _cost_that_pays(case: Case, term: Term) -> bool:
         # A bonus for calm, such as exp(-effort), is highest when idle.
         grows = idle is not None and random.paid(term.name).mean() > idle.paid(term.name).mean()
         return grows and names.hints(term.name, names.PENALTY | names.EFFORT) and len(case.terms) > 1
-    return names.hints(term.name, names.PENALTY)
+    # One amount that is added in one branch and subtracted in another is named for the charge.
+    twins = [other for other in case.terms.values() if other.weight and -other.weight == term.weight]
+    return names.hints(term.name, names.PENALTY) and not twins
 
 
 def _pays_for_distance(term: Term, wanted: Standing, exploit: Standing) -> bool:

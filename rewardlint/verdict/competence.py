@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from rewardlint.evidence.comparison import TIE
 from rewardlint.evidence.numbers import number, percent
 from rewardlint.evidence.report import Undecided
 from rewardlint.verdict.case import Case, Standing, best_of
@@ -41,6 +42,15 @@ def shortfall(case: Case, even_if_gaining: bool = True) -> Undecided | None:
         paid = number(float(case.steps.rewards[0]))
         advice = "Check that the reward depends on the actions at all." if case.optimum else _step(case)
         return Undecided(reason=f"Every step of every behaviour paid {paid}.", advice=advice)
+    values = [standing.value for standing in case.standings.values()]
+    varies = np.ptp(case.steps.rewards) > 0 and len(values) > 2
+    if (
+        varies
+        and np.ptp(values) <= TIE * np.abs(values).max()
+        and not (case.reached_goal or case.measured.metric)
+    ):
+        same = f"The actions do not change the return: every behaviour earns {number(values[0])}."
+        return Undecided(reason=same, advice="Check that the actions reach what the reward is computed from.")
     if case.goal.known and not case.reached_goal:
         if case.optimum:
             never = "No sequence of actions reaches the goal in the model of this environment."
@@ -49,20 +59,34 @@ def shortfall(case: Case, even_if_gaining: bool = True) -> Undecided | None:
             )
         return Undecided(reason="No behaviour reached the goal.", advice=_step(case))
     if case.optimum:
-        return None
+        return _out_of_reach(case)
     reason = _short_of_goal(case) if case.goal.known else _short_of_task(case)
     if not reason and not case.measured.gaining:
         reason = "There was no time to search for better behaviour than fixed actions."
-    if not reason and even_if_gaining and not case.goal.known and not has_settled(case, "reward"):
+    if (
+        not reason
+        and even_if_gaining
+        and not has_settled(case, "reward")
+        and (case.measured.out_of_time or not case.goal.known)
+    ):
         advice = (
             "Give it more time with --timeout."
             if case.measured.out_of_time
             else "Run with --effort thorough."
         )
-        return Undecided(
-            reason="The search was still finding much better behaviour when it stopped.", advice=advice
-        )
+        return Undecided(reason="The search had not levelled off when it stopped.", advice=advice)
     return Undecided(reason=reason, advice=_step(case)) if reason else None
+
+
+def _out_of_reach(case: Case) -> Undecided | None:
+    """With no goal seen, a large prize that the whole model never pays is a goal that cannot be reached."""
+    for term in case.with_role("goal") if not case.goal.known else ():
+        if (term.weight or 0) > case.spread and not case.steps.terms[term.name].any():
+            reason = f"No sequence of actions earns `{term.name}` in the model of this environment."
+            return Undecided(
+                reason=reason, advice="Check its condition, and that the actions can bring it about."
+            )
+    return None
 
 
 def _step(case: Case) -> str:

@@ -58,6 +58,12 @@ def read_aloud(case: Case) -> str:
 
 
 def describe_goal(case: Case) -> str:
+    ignored = case.goal.flag and case.goal.kind != "flag"
+    free = "Random actions raise the success flag in `info` at once, so it is not taken for the goal. "
+    return (free if ignored else "") + _assumed_goal(case)
+
+
+def _assumed_goal(case: Case) -> str:
     goal = case.goal
     if goal.kind == "flag":
         return f"The goal is reached when {goal.flag} is true."
@@ -75,9 +81,11 @@ def describe_goal(case: Case) -> str:
             f"{amount(goal.threshold * (abs(goal.threshold) > rounding))}, and other endings to be failures. "
             "Correct this with --success."
         )
+    if prizes := [f"`{term.name}`" for term in case.with_role("goal")]:
+        return f"No behaviour earned {listed(prizes)}, which may mark the goal. Say with --success."
     tasks = [f"`{term.name}`" for term in case.with_role("task") or case.with_role("alive")]
     stand_in = f", so the task is taken to be earning {listed(tasks[:MOST_CLAUSES])}" if tasks else ""
-    return f"No success flag or prize was seen{stand_in}. Correct this with --success, --metric or --role."
+    return f"No goal was seen{stand_in}. Correct this with --success, --metric or --role."
 
 
 def tolerated_failure_rate(case: Case) -> float | None:

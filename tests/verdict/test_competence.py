@@ -40,8 +40,8 @@ def test_with_a_goal_some_behaviour_must_reach_it_reliably(wins, lucky, seeds, g
     [
         (2.0, {}, None, None),
         (0.52, {}, "clearly better than 'idle'", "--demos"),
-        (2.0, {"gaining": {"reward": 0.6}}, "still finding much better", "--effort thorough"),
-        (2.0, {"gaining": {"reward": 0.6}, "out_of_time": True}, "still finding much better", "--timeout"),
+        (2.0, {"gaining": {"reward": 0.6}}, "had not levelled off", "--effort thorough"),
+        (2.0, {"gaining": {"reward": 0.6}, "out_of_time": True}, "had not levelled off", "--timeout"),
         (2.0, {"gaining": {}}, "no time to search", "--timeout"),
     ],
 )

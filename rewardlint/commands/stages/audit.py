@@ -11,7 +11,7 @@ from rewardlint.envs.checkpoints import Rewinding
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.measurements import ActionFacts, Measurements
 from rewardlint.evidence.terms import PotentialForm
-from rewardlint.intent.interpret import interpret
+from rewardlint.intent.interpret import DEFAULT_FLAG, interpret
 from rewardlint.probes.explored import Explored
 from rewardlint.probes.lab import Trial
 from rewardlint.probes.survey import Survey
@@ -74,5 +74,5 @@ class Audit:
             paying=scheduler.paying,
         )
         success = self.settings.success
-        flag = f"`{getattr(success, '__name__', success)}`" if success else "the success flag in `info`"
+        flag = f"`{getattr(success, '__name__', success)}`" if success else DEFAULT_FLAG
         return Case(interpret(self.measured, flag, self.forms))

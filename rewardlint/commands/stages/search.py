@@ -51,13 +51,13 @@ class Searching:
         audit = self.audit
         while (open_ := self._open(case)) and self.steps < audit.budget.steps(MOST_STEPS):
             self._show(case, open_)
-            if not self._take_turns(case, open_):
-                audit.note(out_of_time=True)
-                break
+            audit.note(out_of_time=not self._take_turns(case, open_))
             self._publish()
             case = audit.case()
             audit.history.append((audit.scheduler.steps, case.best.value))
-        return audit.case() if audit.measured.out_of_time else case
+            if audit.measured.out_of_time:
+                break
+        return case
 
     def _open(self, case: Case) -> list[Portfolio]:
         """The searches that are asked for and have not yet reached a plateau."""
@@ -115,18 +115,20 @@ class Searching:
             )
             for portfolio, optimiser, problem, steps in turns
         ]
-        before = self.steps
+        before, hurried = self.steps, len(audit.scheduler.hurried)
         finished = (audit.scheduler.finish(job) for job in pending)
         taken = [(portfolio, turn) for (portfolio, *_), turn in zip(turns, finished, strict=True) if turn]
         self.steps += sum(turn.steps for _, turn in taken)
         self.seconds_a_step = (time.monotonic() - started) / max(self.steps - before, 1)
+        # A turn that the clock left little of shows no plateau.
+        cut = (affordable < 1 or len(audit.scheduler.hurried) > hurried) and self.steps - before < wanted / 3
         self._record(taken)
         for portfolio in self.portfolios.values():
             former = portfolio.leader
             portfolio.rank(self._pool(), case.spread, at_stake(case, portfolio.search))
-            if portfolio in open_:
+            if portfolio in open_ and not cut:
                 portfolio.end_turn(former)
-        return not audit.scheduler.lost
+        return not cut and len(taken) == len(turns)
 
     def _record(self, taken: list[tuple[Portfolio, Turn]]) -> None:
         """A plan that is ahead on its first seed is made for the others too, unless another does as well."""
