@@ -41,6 +41,7 @@ def problem_for():
             rewinding=next(iter(find_rewinding(lab)), None),
             batched=False,
             sparse=False,
+            unstable=False,
             worthwhile=0.0,
             turn=2,
         )

@@ -25,7 +25,7 @@ TASKS = {
     "Refinement": (tasks.Puck, 17, {}),
     "Planning": (tasks.Puck, 17, {}),
     "Oscillators": (tasks.Crawler, 8, {}),
-    "Regulation": (tasks.Pole, 100, {"search": LASTING}),
+    "Regulation": (tasks.Pole, 100, {"search": LASTING, "unstable": True}),
     "Exploring": (tasks.Lock, 1, {"search": OPENING, "sparse": True}),
     "TreeSearch": (tasks.Tune, 5, {}),
 }
