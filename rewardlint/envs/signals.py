@@ -90,19 +90,30 @@ def mask_reader(env: Env, size: int) -> Callable[[Any, Mapping[str, Any]], Bools
     keyed = isinstance(env.observation_space, spaces.Dict)
 
     def read(obs: Any, info: Mapping[str, Any]) -> Bools | None:
-        mask = method() if method else info.get("action_mask")
+        mask = method() if callable(method) else info.get("action_mask", method)
         if mask is None and (keyed or isinstance(obs, dict)):
             mask = obs.get("action_mask")
         if mask is None:
             return None
         if isinstance(mask, Mapping):
             mask = flat_action(env, mask)
-        flat: Bools = (np.concatenate(mask) if np.ndim(mask[0]) else np.asarray(mask)).astype(bool)
+        if (flat := _flags(mask)) is None:
+            return None
         if 2 * len(flat) == size:  # One entry a switch: off is always legal.
             flat = np.column_stack([np.ones_like(flat), flat]).ravel()
         return flat if len(flat) == size and flat.any() else None
 
     return read
+
+
+def _flags(mask: Any) -> Bools | None:
+    """None for anything but flags, such as a list of the legal actions themselves."""
+    try:
+        flat = np.concatenate(mask, axis=None) if np.ndim(mask[0]) else np.asarray(mask)
+        flags: Bools = flat.astype(bool)
+    except (LookupError, TypeError, ValueError):
+        return None
+    return flags if flat.dtype == bool or np.array_equal(flat, flags) else None
 
 
 def numbers(info: Mapping[str, Any], prefix: str = "") -> dict[str, float]:

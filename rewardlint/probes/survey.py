@@ -57,6 +57,8 @@ class Survey:
     is_always_used: bool
     scarcity: Scarcity | None
     make_seconds: float
+    # Making a process's first instance, with all that it imports.
+    load_seconds: float
     varied: bool
     # Episodes that it plays at once.
     width: int
@@ -73,6 +75,7 @@ class Survey:
 
 def survey(lab: Lab) -> Survey:
     sim = open_simulator(Recipe(lab.bench.recipe.target, success=lab.bench.recipe.success), lab.make_env())
+    load_seconds = lab.make_seconds
     lab.simulators.append(sim)
     is_batched = prepare_split(sim.env)
     scarcity = find_scarcity(lab, sim)
@@ -113,6 +116,7 @@ def survey(lab: Lab) -> Survey:
         is_always_used=getattr(sim.env.unwrapped, "is_always_used", False),
         scarcity=scarcity,
         make_seconds=max(lab.make_seconds, lab.bench.make_seconds),
+        load_seconds=load_seconds,
         varied=varied or _draws(sim, script),
         width=sim.width,
         observed_whole=sim.flattener.whole,

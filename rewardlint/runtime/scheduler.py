@@ -18,7 +18,7 @@ T = TypeVar("T")
 GRACE_SECONDS = 5.0
 # Importing an environment's package may be slow, however little time its probe gets.
 FEWEST_SECONDS = 3.0
-# A worker's first job must also make an instance, which may take longer than it did in the survey.
+# A worker's first job must also import and make an instance, which may take longer than in the survey.
 MAKING_MARGIN = 3
 UNHURRIED_SHARE = 0.45
 
@@ -37,6 +37,7 @@ class Scheduler:
         self.deadline = time.monotonic() + seconds
         self.grace = min(GRACE_SECONDS, max(seconds / 10, 1))
         # Where the steps fit the time with room to spare, one job may take more of it.
+        self.load_seconds = 0.0
         self.unhurried = False
         self._narrowed = False
         self.steps = 0
@@ -69,7 +70,8 @@ class Scheduler:
         return Pending(name, self._submit(job), job)
 
     def _submit(self, job: Job[T]) -> "Future[JobResult[T]]":
-        return self.executor.submit(job, job.seconds + self.grace + MAKING_MARGIN * job.bench.make_seconds)
+        making = max(job.bench.make_seconds, self.load_seconds)
+        return self.executor.submit(job, job.seconds + self.grace + MAKING_MARGIN * making)
 
     def finish(self, pending: Pending[T]) -> T | None:
         """None if the job was lost or ran out of time; what the others found is kept."""

@@ -28,6 +28,7 @@ def run_survey(scheduler: Scheduler) -> Survey | None:
         return None
     if surveyed.scarcity and surveyed.scarcity.machine_wide:
         scheduler.executor.keep_one()
+    scheduler.load_seconds = surveyed.load_seconds
     scheduler.bench = replace(
         scheduler.bench,
         plan=surveyed.plan,

@@ -41,6 +41,11 @@ _FUNCTIONS = {
     *("minimum", "maximum", "where", "item", "array", "hypot", "float32", "float64"),
 }
 _LATER = {"new", "next", "after", "now", "cur", "curr", "current", "post"}
+_ASKING = {"is", "has", "check", "can", "in", "at"}
+TIME_LIMIT = re.compile(r"time_?out|trunc|max_episode|max_steps", re.IGNORECASE)
+_CLOCK_RUNS_OUT = re.compile(
+    r"\b_?((cur|current|episode|elapsed|num|n)_)?(t|time|(time_?)?steps?|ticks?)(_count(er)?)? (>=?|==) "
+)
 
 
 def is_total(name: str) -> bool:
@@ -77,6 +82,16 @@ def is_ending_flag(name: str) -> bool:
 def names_outcome(name: str) -> bool:
     """Like `crashed` or `is_healthy`: however many conditions it has, it is one way to end."""
     return not is_ending_flag(name) and hints(name, FAILURE | SUCCESS | {"healthy", "unhealthy", "bounds"})
+
+
+def names_question(name: str) -> bool:
+    """Like `is_win`: as a condition, it says more than its arguments do."""
+    return len(words(name)) > 1 and words(name)[0] in _ASKING and not is_ending_flag(name)
+
+
+def is_time_limit(condition: str) -> bool:
+    """Like `self.steps >= 200` or `timeout`."""
+    return bool(TIME_LIMIT.search(condition) or _CLOCK_RUNS_OUT.search(condition))
 
 
 def is_vague(name: str) -> bool:

@@ -8,6 +8,7 @@ import pytest
 from gymnasium.utils import EzPickle
 
 from rewardlint.envs.expressions import is_expression
+from rewardlint.envs.signals import mask_reader
 from rewardlint.envs.simulator import Simulator
 from rewardlint.envs.target import Recipe, portable
 from rewardlint.evidence.errors import RewardlintError
@@ -125,3 +126,17 @@ def test_copies_keep_a_changed_physics_model():
         each.reset(seed=0)
         ends.append(each.step(np.ones(1))[0])
     assert np.array_equal(*ends)
+
+
+@pytest.mark.parametrize(
+    ("mask", "read"),
+    [
+        ([0, 1], [False, True]),
+        ([np.array([True]), np.array([False])], [True, False]),
+        *((each, None) for each in ([], np.empty((0, 2)), [[3, 0]], [0, 2], 1, {0, 1}, ["up", "down"])),
+    ],
+)
+def test_only_flags_are_a_mask(mask, read):
+    env = Track()
+    env.action_masks = lambda: mask
+    assert np.array_equal(mask_reader(env, 2)(None, {}), read)

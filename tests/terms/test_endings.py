@@ -107,3 +107,20 @@ def test_a_wrapper_adds_an_ending(tmp_path):
 def test_a_flag_from_a_table_names_no_cause():
     plan = plan_split(lambda: gym.make("FrozenLake-v1"), lambda env: (env.reset(seed=0) and env.step(0),))
     assert plan.landmarks.endings == ()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "done = False\nif x == 2:\n    done = True\nif steps >= 1:\n    done = True",
+        "done = x == 2\nif steps >= 1:\n    done = True",
+        "done = (steps >= 1) | (x == 2)",
+        "over = x == 2\ndone = steps >= 1 or over",
+    ],
+)
+def test_the_time_limit_gives_way_to_an_ending_on_the_same_step(body, tmp_path):
+    assert causes(build(f"steps = x\n{body}{RETURN}", tmp_path), [0, 1, 2])[1] == [
+        None,
+        "steps >= 1",
+        "x == 2",
+    ]

@@ -27,6 +27,7 @@ class Env(gym.Env):
 
     def __init__(self):
         self.dt = 0.05
+        self.max_steps = 8
         self.names = list(self.weights)
         self.methods = [getattr(self, name) for name in self.names]
 
@@ -113,6 +114,13 @@ NAMES = {
     "before = abs(self.gap() - 1)\nafter = self.gap()\nif after < before:\n    reward += 1": "gap_fell",
     "if not self.passed and self.x > 1:\n    self.passed = True\n    reward += 1": "passed",
     "if self.dt > 0 and self.passed:\n    reward += 1": "passed",
+    "is_win = bool\nif is_win(self.x):\n    reward += 9": "is_win",
+    "game_over = self.x > 1\nif not game_over:\n    pass\nelse:\n    reward -= 9": "game_over",
+    "done = bool(self.x >= self.goal and self.push > 0)\nif done:\n    reward += 9": "x_above_goal",
+    "done = self.x > 1 or self.x < -1\nif done:\n    reward -= 9": "done",
+    "if np.linalg.norm(self.x - self.goal) < 2:\n    reward += 9": "x_near_goal",
+    "current_step = self.t\nif current_step >= self.max_steps:\n    reward -= 9": "time_limit",
+    "step = self.t\nreward += 9 * (self.max_steps - step) / self.max_steps": "time_left",
     "r1 = 2 * self.push\nreward += r1": "r1",
     "reward += min(self.t, 5)": "min_t",
     "속도 = 2 * self.push\nreward += 속도": "속도",

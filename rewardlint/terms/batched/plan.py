@@ -1,7 +1,6 @@
 """Plan and read the terms of a batch under audit."""
 
 import pickle
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -23,8 +22,7 @@ from rewardlint.terms.logged import ROUNDING
 from rewardlint.terms.patch import unpatched
 from rewardlint.terms.reader import Method, TermReader
 from rewardlint.terms.split import Play, SplitPlan, plan_split
-
-TIME_LIMIT = re.compile(r"time_?out|trunc|max_episode|max_steps", re.IGNORECASE)
+from rewardlint.terms.words import TIME_LIMIT
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from rewardlint.evidence.terms import EndingCondition
 from rewardlint.terms import words
@@ -23,6 +24,13 @@ class Cause:
     assignments: dict[Sym, "Cause"] = field(default_factory=dict)
     # Operands, of which the first to have the value beside it decides. The last needs no looking at.
     operands: list[tuple[Sym, bool, "Cause"]] = field(default_factory=list)
+    # The assignments that can be seen to end an episode, and by which value, if any.
+    proofs: dict[Sym, Sym | None] = field(default_factory=dict)
+
+    @cached_property
+    def is_time_limit(self) -> bool:
+        conditions = self.conditions()
+        return bool(conditions) and all(words.is_time_limit(each.cause) for each in conditions)
 
     def below(self) -> list["Cause"]:
         found: dict[Cause, None] = {}
@@ -43,7 +51,29 @@ class Cause:
 
 
 def ending_causes(flow: Flow) -> Cause:
-    return _Causes(flow).of(flow.endings[-1], True) if flow.endings else Cause()
+    root = _Causes(flow).of(flow.endings[-1], True) if flow.endings else Cause()
+    # Only a time limit gives way to another ending, so without one there is less to note.
+    has_time_limit = any(words.is_time_limit(each.cause) for each in root.conditions())
+    for cause in root.below():
+        if has_time_limit:
+            cause.operands = _time_limit_last(cause.operands)
+        else:
+            cause.proofs = {}
+    return root
+
+
+def _time_limit_last(operands: list[tuple[Sym, bool, Cause]]) -> list[tuple[Sym, bool, Cause]]:
+    """`or` does not read what follows a time limit that holds, so that is noted where it was computed."""
+    limits = [each for each in operands[:-1] if each[2].is_time_limit]
+    others = [(_test_of(at) or at, value, cause) for at, value, cause in operands if not cause.is_time_limit]
+    return [*others, *(each for each in operands if each[2].is_time_limit)] if limits else operands
+
+
+def _test_of(sym: Sym) -> Sym | None:
+    """The comparison that a flag holds the result of."""
+    while sym.op in ("read", "set"):
+        sym = sym.args[0]
+    return sym if sym.op == "test" and sym.spot else None
 
 
 class _Causes:
@@ -61,6 +91,8 @@ class _Causes:
             # A flag that a loop carries is made of itself, so it must exist before its parts.
             cause = self._found[key] = Cause()
             cause.assignments = self._assignments(sym, value)
+            tests = {option: _test_of(option) for option in cause.assignments if value}
+            cause.proofs = {option: test for option, test in tests.items() if test or truth(option)}
             return cause
         cause = self._open(sym, value, place)
         return self._found.setdefault(key, cause) if sym.spot else cause

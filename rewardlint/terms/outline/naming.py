@@ -40,6 +40,8 @@ def given_name(trail: list[Sym]) -> str | None:
 def term_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
     """The author's name for a term or, where that tells nothing, a short piece of its source."""
     name = _own_label(anatomy, weight, place)
+    if words.TIME_LIMIT.search(name) and _counts_down(anatomy):
+        return "time_left"
     if name != "reward" and not _tells_nothing(name):
         return name
     factors = [*anatomy.quantities, *anatomy.divisors]
@@ -61,6 +63,15 @@ def term_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
     if found := next((text for text in phrases if text), None):
         return found
     return name if factors else "step_cost" if weight < 0 else "step_bonus"
+
+
+def _counts_down(anatomy: Anatomy) -> bool:
+    """As in `max_steps - step`."""
+    cores = (factor.core for factor in anatomy.quantities)
+    return any(
+        core.op == "sub" and core.args[0].op == "read" and words.TIME_LIMIT.search(core.args[0].name)
+        for core in cores
+    )
 
 
 def _tells_nothing(name: str) -> bool:
@@ -124,10 +135,33 @@ def _constant_label(anatomy: Anatomy, weight: float, place: Spot | None) -> str:
         if name := given_name(gate.trail) or (condition_name(spots[-1].node) if spots else None):
             return name if name not in _ORDINARY_STEP else "step_cost" if weight < 0 else "step_bonus"
     places = [*(sym.spot for sym in reversed(anatomy.trail)), place]
-    names = (_guard_name(spot, spot.guard) for spot in places if spot and spot.guard)
+    names = (_branch_name(spot) for spot in places if spot)
     if name := next((name for name in names if name and name not in _ORDINARY_STEP), None):
         return name
     return settings[0] if settings else "step_cost" if weight < 0 else "step_bonus"
+
+
+def _branch_name(spot: Spot) -> str:
+    test, holds = spot.branch or (None, True)
+    match test.spot.node if test and test.spot else None:
+        case ast.UnaryOp(ast.Not(), denied) if not holds and not (
+            spot.guard and words.is_ending_flag(ast.unparse(denied))
+        ):
+            return condition_name(denied)
+        case ast.Name(flag) if test and holds and words.is_ending_flag(flag):
+            if reason := _only_reason(test):
+                return reason
+    return _guard_name(spot, spot.guard) if spot.guard else ""
+
+
+def _only_reason(flag: Sym) -> str:
+    """What sets a flag such as `terminated`, if there is one way for that to happen."""
+    while flag.op in ("read", "set", "same") or (flag.op == "test" and flag.name == "bool"):
+        flag = flag.args[0]
+    match flag.spot.node if flag.spot and flag.op != "known" else None:
+        case (ast.Compare() | ast.BoolOp(ast.And())) as node if not _tells_nothing(condition_name(node)):
+            return condition_name(node)
+    return ""
 
 
 def _guard_name(spot: Spot, guard: ast.AST) -> str:
@@ -176,12 +210,20 @@ def condition_name(node: ast.AST) -> str:
             telling = (value for value in values if not ast.unparse(value).endswith(" is not None"))
             # `not paused and landed` pays for landing.
             return condition_name(min(telling, key=lambda v: isinstance(v, ast.UnaryOp), default=values[0]))
+        case ast.Call(ast.Name(name)) if words.names_question(name):
+            return words.identifier(name)
+        case ast.Compare(
+            ast.Call(ast.Attribute(attr="norm"), [ast.BinOp(one, ast.Sub(), other)]), [ast.Lt() | ast.LtE()]
+        ) if all(ends := [next(_subjects(end), "") for end in (one, other)]):
+            return "_near_".join(ends)
         case ast.MatchValue(value):
             return _constant_name(value) or f"case_{words.identifier(ast.unparse(value))}"
         case ast.Compare(left, [op, *_], [right, *_]):
             subjects = [next(_subjects(side), "") for side in (left, right)]
             if isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
                 is_less = isinstance(op, ast.Lt | ast.LtE)
+                if not subjects[0] and words.is_time_limit(ast.unparse(node)) and not is_less:
+                    return "time_limit"
                 if all(subjects):
                     return f"_{'below' if is_less else 'above'}_".join(subjects).lower()
                 return f"{'low' if is_less == bool(subjects[0]) else 'high'}_{''.join(subjects)}".strip("_")

@@ -55,6 +55,8 @@ class Program:
         for cause in self.causes.below():
             for assignment in cause.assignments:
                 self._time(assignment)
+            for proof in filter(None, cause.proofs.values()):
+                self._measure(proof)
             for operand, _, _ in cause.operands[:-1]:
                 self._measure(operand)
         self.timed.update((part.sym, part) for part in parts if part.kind == "set" and part.sym in self.timed)

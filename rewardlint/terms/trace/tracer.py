@@ -19,12 +19,13 @@ from rewardlint.terms.outline.outline import Outline, outline
 from rewardlint.terms.outline.parts import Part
 from rewardlint.terms.patch import original_class, patch, unpatch
 from rewardlint.terms.trace.batch import Batch
-from rewardlint.terms.trace.causes import causes_of_ending
+from rewardlint.terms.trace.causes import causes_before_time_limit, causes_of_ending
 from rewardlint.terms.trace.formula import Formula, compile_formula
 from rewardlint.terms.trace.ledger import Replay, happenings
 from rewardlint.terms.trace.program import Program
 from rewardlint.terms.trace.rewrite import rewrite
 from rewardlint.terms.trace.tape import Tape
+from rewardlint.terms.words import is_time_limit
 
 # Compiling a way through the code costs about as much as replaying it this many times.
 COMPILE_AFTER = 3
@@ -120,8 +121,13 @@ class Tracer:
         return batch
 
     def ending_cause(self) -> str | None:
-        """The condition that made the last step terminate, given that it did."""
-        return next((cause for cause, decided in self._causes(np.True_, _holds) if decided), None)
+        """The condition that made the last step terminate, given that it did. The time limit comes last."""
+        found = next((cause for cause, decided in self._causes(np.True_, _holds) if decided), None)
+        if not (found and is_time_limit(found)):
+            return found
+        happened, values = self._happened(tuple(self._tape.marks)), self._tape.values
+        others = causes_before_time_limit(self._program.causes, happened, lambda time: _holds(values[time]))
+        return next((cause for cause, decided in others if decided), found)
 
     def ended_rows(self) -> dict[str, Any]:
         """The rows of a batch that each condition ended in the last step."""
