@@ -75,7 +75,7 @@ class Survey:
 
 def survey(lab: Lab) -> Survey:
     sim = open_simulator(Recipe(lab.bench.recipe.target, success=lab.bench.recipe.success), lab.make_env())
-    load_seconds = lab.make_seconds
+    load_seconds = time.monotonic() - lab.started
     lab.simulators.append(sim)
     is_batched = prepare_split(sim.env)
     scarcity = find_scarcity(lab, sim)

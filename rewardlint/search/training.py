@@ -2,7 +2,9 @@
 
 import contextlib
 import gc
+import time
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -91,6 +93,18 @@ class _Adam:
         adam(values, gradients, first, second, [], self.counts, lr=self.param_groups[0]["lr"], **ADAM_OPTIONS)
 
 
+def _instances(lab: Lab) -> list[Simulator]:
+    """Doubled for as long as that is cheap. For a script, each is one more run up to its learner."""
+    sims, started = [lab.fresh()], time.monotonic()
+    most = 1 if lab.bench.scarcity else ENVIRONMENTS
+    while len(sims) < most:
+        expected = 2 * max(time.monotonic() - started, len(sims) * lab.bench.make_seconds)
+        if expected > MAKING_SHARE * lab.seconds:
+            break
+        sims += [lab.fresh() for _ in sims]
+    return sims
+
+
 def train(lab: Lab, basis: Basis, steps: int) -> list[Trial]:
     # The rows of a batch cannot be stepped in turn.
     if lab.plain.width > 1:
@@ -106,13 +120,10 @@ def train(lab: Lab, basis: Basis, steps: int) -> list[Trial]:
     gc.enable()
     torch.distributions.Distribution.set_default_validate_args(False)
     gamma = min(lab.bench.gamma, MAX_GAMMA)
-    count = 1 if lab.bench.scarcity else ENVIRONMENTS
-    while count > 1 and count * lab.bench.make_seconds > MAKING_SHARE * lab.seconds:
-        count //= 2
-    envs = DummyVecEnv([lambda: _Learner(lab, lab.fresh(), basis)] * count)
+    envs = DummyVecEnv([partial(_Learner, lab, sim, basis) for sim in _instances(lab)])
     scaled = VecNormalize(envs, norm_obs=False, gamma=gamma)
     options: dict[str, Any] = PPO_OPTIONS | {
-        "n_steps": ROLLOUT_STEPS // count,
+        "n_steps": ROLLOUT_STEPS // envs.num_envs,
         "policy_kwargs": {"optimizer_class": _Adam},
     }
     model = PPO("MlpPolicy", scaled, gamma=gamma, seed=lab.search_seed(), device="cpu", **options)

@@ -5,11 +5,16 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import rewardlint
 from rewardlint.envs.target import Recipe
+from rewardlint.probes.lab import Bench
+from rewardlint.runtime.executors import open_executor
+from rewardlint.runtime.scheduler import Scheduler
+from rewardlint.runtime.surveying import run_survey
 
 LOOP = """
     import argparse, os, time
@@ -314,6 +319,17 @@ def test_a_bad_script_gets_a_message(write, look, script, settings, message):
     write("train.py", script)
     with pytest.raises(rewardlint.RewardlintError, match=message):
         look("train.py", **settings)
+
+
+def test_a_worker_is_allowed_the_time_that_the_first_import_took(write):
+    write("slow.py", "import time", "from corridor import Corridor", "time.sleep(1)")
+    allowed = []
+    with open_executor(1) as executor:
+        scheduler = Scheduler(executor, Bench(Recipe("slow.py:Corridor")), 900)
+        run_survey(scheduler)
+    scheduler.executor = SimpleNamespace(submit=lambda job, timeout: allowed.append(timeout - job.seconds))
+    scheduler.start("next", print)
+    assert allowed[0] >= scheduler.grace + 1
 
 
 def test_a_script_is_stopped_in_the_ppo_probe_too(write):

@@ -7,6 +7,7 @@ import gymnasium as gym
 
 from rewardlint.envs.conventions import result_order
 from rewardlint.envs.layers import beneath, layers
+from rewardlint.terms import words
 from rewardlint.terms.flow.changes import Changes
 from rewardlint.terms.flow.graph import Spot, Sym, outcomes, unknown
 from rewardlint.terms.flow.memory import Attributes, Memory
@@ -26,6 +27,9 @@ class Signature:
 
 
 GYMNASIUM = Signature()
+# In place of a field: the result is the reward itself.
+WHOLE = ""
+_ARITHMETIC = ("add", "sub", "mul", "div", "neg")
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,17 @@ def _signature_of(layer: Any, env: Any, usual: Signature) -> Signature:
     return Signature(reward=order[1], ended=order[2]) if order else usual
 
 
+def _shown_by(result: Sym, memory: Memory) -> Signature | None:
+    """Beneath an adapter or a wrapper, `step` may return a dict, a record or the reward alone."""
+    if all(outcome.op != "box" for outcome in outcomes(result)):
+        is_number = any(outcome.op in _ARITHMETIC for outcome in outcomes(result))
+        return Signature(reward=WHOLE) if is_number else None
+    fields = [key for key in memory.keys(result) or () if isinstance(key, str)]
+    reward = min(filter(words.names_reward, fields), key=len, default=None)
+    ended = (field for field in fields if field.lower().startswith(("done", "termina")))
+    return Signature(reward=reward, ended=next(ended, "done")) if reward else None
+
+
 def follow(env: Any, signature: Signature = GYMNASIUM) -> Flow:
     chain = layers_of(env)
     signatures = [_signature_of(layer, env, signature) for layer in chain]
@@ -97,7 +112,12 @@ def follow(env: Any, signature: Signature = GYMNASIUM) -> Flow:
             owner: held for owner, held in memory.state.items() if not isinstance(owner, Attributes)
         }
         own = None
-        if result is not None and any(outcome.op == "box" for outcome in outcomes(result)):
+        is_inner = not signature.has_rows and layer is not env
+        shown = _shown_by(result, memory) if result is not None and is_inner else None
+        signatures[number] = shown or signatures[number]
+        if shown and shown.reward == WHOLE:
+            own = result
+        elif result is not None and any(outcome.op == "box" for outcome in outcomes(result)):
             # The old API returns four values, with one flag.
             size = 4 if len(memory.keys(result) or ()) == 4 else 5
             own, info = memory.item(result, signatures[number].reward), memory.item(result, size - 1)
@@ -117,5 +137,10 @@ def follow(env: Any, signature: Signature = GYMNASIUM) -> Flow:
             values: dict[Any, Sym] = dict(enumerate([*(unknown() for _ in range(3 if is_old else 4)), info]))
             values |= {signature.reward: reward, signature.ended: ended}
             kind = "list" if isinstance(signature.reward, int) else "record"
-            interpreter.steps[id(inner), signature.method] = Sym("box", name=kind, value=values)
+            if shown and result is not None and not _is_adapter(inner):
+                values = {field: unknown() for field in memory.keys(result) or ()}
+                values |= {shown.reward: reward, shown.ended: ended}
+                kind = memory.kind(result)
+            seen = values.get(WHOLE) or Sym("box", name=kind, value=values)
+            interpreter.steps[id(inner), signature.method] = seen
     return Flow(signatures, paying, info, memory, interpreter.remembered, endings, handed_on)

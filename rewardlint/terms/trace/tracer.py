@@ -3,14 +3,14 @@
 import functools
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from rewardlint.evidence.terms import Term
 from rewardlint.terms.flow.graph import UNKNOWN, literal
-from rewardlint.terms.flow.layers import Flow, layers_of
+from rewardlint.terms.flow.layers import WHOLE, Flow, layers_of
 from rewardlint.terms.flow.source import uncompiled
 from rewardlint.terms.flow.tensors import Side
 from rewardlint.terms.logged import number
@@ -170,7 +170,17 @@ class Tracer:
 
 
 def _getter(key: int | str) -> Callable[[Any], Any]:
-    return operator.itemgetter(key) if isinstance(key, int) else operator.attrgetter(key)
+    """Gives NaN for a result of another shape, which a layer further out may well make sense of."""
+
+    def get(result: Any) -> Any:
+        try:
+            if isinstance(key, int) or isinstance(result, Mapping):
+                return result[key]
+            return result if key == WHOLE else getattr(result, key)
+        except (AttributeError, LookupError, TypeError):
+            return np.nan
+
+    return get
 
 
 def _holds(condition: Any) -> np.bool_:
