@@ -89,7 +89,8 @@ class Scheduler:
             self.lost.setdefault(str(error), []).append(pending.name)
             return None
         except TimeoutError:
-            if not pending.future.cancel():
+            # Where loading alone outlasts the grace, a new worker is late without being stuck.
+            if not pending.future.cancel() and self.load_seconds < self.grace:
                 self.lost.setdefault("It had not answered when the time ran out.", []).append(pending.name)
             result = JobResult(None, hurried=True)
         self.steps += result.steps

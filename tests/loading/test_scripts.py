@@ -4,6 +4,7 @@ import itertools
 import json
 import subprocess
 import sys
+from concurrent.futures import Future
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,7 +14,7 @@ import rewardlint
 from rewardlint.envs.target import Recipe
 from rewardlint.probes.lab import Bench
 from rewardlint.runtime.executors import open_executor
-from rewardlint.runtime.scheduler import Scheduler
+from rewardlint.runtime.scheduler import Pending, Scheduler
 from rewardlint.runtime.surveying import run_survey
 
 LOOP = """
@@ -330,6 +331,15 @@ def test_a_worker_is_allowed_the_time_that_the_first_import_took(write):
     scheduler.executor = SimpleNamespace(submit=lambda job, timeout: allowed.append(timeout - job.seconds))
     scheduler.start("next", print)
     assert allowed[0] >= scheduler.grace + 1
+
+
+@pytest.mark.parametrize(("load_seconds", "is_lost"), [(0.1, True), (9, False)])
+def test_a_worker_that_may_still_be_importing_at_the_deadline_is_not_lost(load_seconds, is_lost):
+    scheduler, running = Scheduler(None, Bench(Recipe("corridor.py")), -9), Future()
+    scheduler.load_seconds = load_seconds
+    running.set_running_or_notify_cancel()
+    assert scheduler.finish(Pending("late", running)) is None
+    assert (bool(scheduler.problems), scheduler.hurried) == (is_lost, ["late"])
 
 
 def test_a_script_is_stopped_in_the_ppo_probe_too(write):
