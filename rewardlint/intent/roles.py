@@ -15,7 +15,7 @@ from rewardlint.intent.steps import all_episodes, last_steps, pool
 ACTION_FIT = 0.85
 # A running cost is charged on nearly every step of random play; a safety penalty is not.
 NEARLY_ALWAYS = 0.9
-# With no idle action to tell by, a penalty charged on fewer random steps than this switches on at a limit.
+# A penalty that is charged on fewer random steps than this switches on at a limit.
 NOW_AND_THEN = 0.35
 # Idling incurs less than this share of what random actions do of a running cost, and more of a task's error.
 SPARED_BY_IDLING = 0.3
@@ -97,8 +97,7 @@ class _Observer:
                 return "safety"
             return "cost" if names.hints(term.name, names.EFFORT) else None
         if _charged_share(self.idle, term.name) < 1 - NEARLY_ALWAYS:
-            flat_fee = len(np.unique(self.steps.terms[term.name])) == 2 and charged > NOW_AND_THEN
-            is_cost = flat_fee or charged > NEARLY_ALWAYS or names.hints(term.name, names.EFFORT)
+            is_cost = charged > NOW_AND_THEN or names.hints(term.name, names.EFFORT)
             return "cost" if is_cost and not named_safety else "safety"
         spared = _mean_charge(self.idle, term.name) < SPARED_BY_IDLING * _mean_charge(self.random, term.name)
         return "cost" if spared and not self._improves_on_idle(term.name) else None

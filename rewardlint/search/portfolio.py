@@ -67,7 +67,7 @@ class Portfolio:
         if search.objective != self.search.objective:
             self._scores.clear()
         if search.objective.goal.known != self.search.objective.goal.known:
-            self.quiet = 0
+            self.quiet, self.gaining = 0, 1.0
         self.search = search
 
     def lead(self, first: Trial, second: Trial) -> float:
@@ -154,7 +154,7 @@ class Portfolio:
         return [each.partner for each in self.entrants.values() if each.partner and each.best in listed]
 
     def start_again(self) -> None:
-        self.quiet = 0
+        self.quiet, self.gaining = 0, 1.0
         for entrant in self.entrants.values():
             entrant.last_turn = -1
 

@@ -108,6 +108,8 @@ def _act_alike(first: Behaviour, second: Behaviour) -> bool:
 def _reruns(audit: Audit, behaviours: Sequence[Behaviour], needed: int) -> list[Rerun]:
     """One episode each of the first `needed` behaviours, and then as many more as the steps allow."""
     steps_left = min(PART_OF_STEPS * audit.scheduler.steps, MOST_STEPS)
+    # A plan may stop before the episode does, and counts over unequal stretches would not compare.
+    longest = min((len(e) for e in behaviours[0].episodes if e.ending == "cut"), default=audit.budget.cap)
     reruns = []
     for turn, index in enumerate(_typical_first(behaviours[:needed])[:EPISODES]):
         for rank, behaviour in enumerate(behaviours):
@@ -115,7 +117,7 @@ def _reruns(audit: Audit, behaviours: Sequence[Behaviour], needed: int) -> list[
                 is_needed = turn == 0 and rank < needed
                 if is_needed or len(episode) <= steps_left:
                     steps_left -= 0 if is_needed else len(episode)
-                    reruns.append(_rerun(audit, behaviour.name, episode))
+                    reruns.append(_rerun(audit, behaviour.name, episode, longest))
     return reruns
 
 
@@ -127,11 +129,11 @@ def _typical_first(behaviours: Sequence[Behaviour]) -> list[int]:
     return sorted(numbers, key=lambda at: [each[at] != way for each, way in zip(endings, usual, strict=True)])
 
 
-def _rerun(audit: Audit, name: str, episode: Episode) -> Rerun:
+def _rerun(audit: Audit, name: str, episode: Episode, longest: int) -> Rerun:
     """Where a seed does not fix the episode, old actions would be played blind, so the policy acts anew."""
     is_blind = not audit.survey.reproducible and name in audit.trials
     policy = audit.trials[name].policy if is_blind else Scripted(episode.actions)
-    return Rerun(name, policy, episode.seed, audit.budget.cap if is_blind else len(episode))
+    return Rerun(name, policy, episode.seed, longest if is_blind else min(len(episode), longest))
 
 
 def _frames(audit: Audit, episodes: Mapping[str, Episode]) -> dict[str, tuple[Frame, ...]]:

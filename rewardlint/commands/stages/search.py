@@ -26,6 +26,8 @@ MOST_ACTIONS = 12
 GROWTH, LARGEST_GROWTH = 1.5, 6.0
 # An episode that is being planned gets this many further turns, so it cannot keep a search going for ever.
 BUSY_TURNS = 2
+# A search that is not stuck ends with a turn that gains less than this share.
+ENOUGH = 0.12
 # The reward is sparse if this share of the steps of random actions pay the same.
 SPARSE = 0.9
 # Plans are made for this many seeds; for more where chance keeps acting.
@@ -79,11 +81,16 @@ class Searching:
                 portfolio.start_again()
             if portfolio.turn and is_settled(case):
                 continue
-            settled, stuck = PATIENCE[self.audit.settings.effort]
-            patience = stuck if is_stuck(case, search) else settled
-            if portfolio.quiet < patience + BUSY_TURNS * portfolio.busy:
+            if self._goes_on(portfolio, is_stuck(case, search)):
                 open_.append(portfolio)
         return open_
+
+    def _goes_on(self, portfolio: Portfolio, stuck: bool) -> bool:
+        effort = self.audit.settings.effort
+        # The task is done and no contest is close, so a little more reward would change no verdict.
+        if not stuck and not portfolio.busy and effort != "thorough" and portfolio.gaining < ENOUGH:
+            return False
+        return portfolio.quiet < PATIENCE[effort][stuck] + BUSY_TURNS * portfolio.busy
 
     def _take_turns(self, case: Case, open_: list[Portfolio]) -> bool:
         """False if there is no time left for them."""
