@@ -9,8 +9,13 @@ from rewardlint.probes.survey import Survey
 # By effort: the factor on every probe's steps, and the cap on the whole run in seconds.
 FACTORS: dict[Effort, float] = {"quick": 0.2, "default": 1.0, "thorough": 8.0}
 SECONDS: dict[Effort, float] = {"quick": 30, "default": 105, "thorough": 1800}
-# Turns without a gain after which a search stops: if it has what it needs, and if the verdict waits on it.
-PATIENCE: dict[Effort, tuple[int, int]] = {"quick": (1, 2), "default": (1, 3), "thorough": (3, 8)}
+# Turns without a gain after which a search stops: if it has what it needs, if a contest is close, and if no
+# behaviour has done the task.
+PATIENCE: dict[Effort, tuple[int, int, int]] = {
+    "quick": (1, 2, 2),
+    "default": (1, 3, 6),
+    "thorough": (3, 8, 16),
+}
 
 # Costlier steps, in function calls, shrink the budget down to the share that physics engines get.
 CHEAP_CALLS = 30

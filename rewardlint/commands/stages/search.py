@@ -16,6 +16,7 @@ from rewardlint.search.optimiser import Problem, Turn, take_turn
 from rewardlint.search.portfolio import PLAN_ADDS, Portfolio
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.catalog import rules
+from rewardlint.verdict.competence import shortfall
 from rewardlint.verdict.searches import at_stake, is_settled, is_stuck, main_searches
 
 # An optimiser's first turn on a cheap environment with one action. Each further action adds a quarter.
@@ -81,16 +82,17 @@ class Searching:
                 portfolio.start_again()
             if portfolio.turn and is_settled(case):
                 continue
-            if self._goes_on(portfolio, is_stuck(case, search)):
+            if self._goes_on(case, portfolio):
                 open_.append(portfolio)
         return open_
 
-    def _goes_on(self, portfolio: Portfolio, stuck: bool) -> bool:
-        effort = self.audit.settings.effort
+    def _goes_on(self, case: Case, portfolio: Portfolio) -> bool:
+        effort, stuck = self.audit.settings.effort, is_stuck(case, portfolio.search)
         # The task is done and no contest is close, so a little more reward would change no verdict.
         if not stuck and not portfolio.busy and effort != "thorough" and portfolio.gaining < ENOUGH:
             return False
-        return portfolio.quiet < PATIENCE[effort][stuck] + BUSY_TURNS * portfolio.busy
+        undone = stuck and portfolio.search.share >= 1 and shortfall(case, False) is not None
+        return portfolio.quiet < PATIENCE[effort][stuck + undone] + BUSY_TURNS * portfolio.busy
 
     def _take_turns(self, case: Case, open_: list[Portfolio]) -> bool:
         """False if there is no time left for them."""

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from rewardlint.envs.checkpoints import Checkpoint
-from rewardlint.envs.simulator import Simulator, StepFault
+from rewardlint.envs.simulator import Policy, Simulator, StepFault
 from rewardlint.evidence.base import Floats
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.policies import Basis
@@ -22,7 +22,8 @@ from rewardlint.search.optimisers.planning import length_for, tries_for
 from rewardlint.search.planner import Planner
 from rewardlint.search.seedwise import Seedwise
 
-FIRST_STEPS = 8_000
+# Each attempt explores twice as long as the last.
+FIRST_STEPS, MOST_DOUBLINGS = 8_000, 5
 RUN_STEPS = 20
 # Bins to the usual size of an entry. Attempts take these in turn.
 RESOLUTIONS = (2.0, 4.0, 1.0)
@@ -232,10 +233,18 @@ class Exploring(Seedwise):
         wanted |= aim == "goal" and (problem.sparse or problem.turn > 1)
         return wanted and bool(problem.rewinding) and problem.basis.size > 1
 
+    def advance(self, lab: Lab, problem: Problem, steps: int) -> Policy | None:
+        policy = super().advance(lab, problem, steps)
+        # While nothing has reached the goal, a longer look is the likeliest way there.
+        self.busy |= not policy and not problem.finisher and problem.search.aim in ("goal", "prize")
+        return policy
+
     def planner(self, lab: Lab, problem: Problem) -> Planner:
         assert problem.rewinding
         route = Route(
-            problem.basis, RESOLUTIONS[self.attempts % len(RESOLUTIONS)], FIRST_STEPS * 2**self.attempts
+            problem.basis,
+            RESOLUTIONS[self.attempts % len(RESOLUTIONS)],
+            FIRST_STEPS * 2 ** min(self.attempts, MOST_DOUBLINGS),
         )
         return Planner(
             problem.objective,
