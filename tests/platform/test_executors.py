@@ -92,7 +92,7 @@ def test_runaway_memory_is_stopped(monkeypatch):
 
 
 def test_waiting_in_the_queue_does_not_count_against_the_timeout(executor):
-    executor.submit(partial(time.sleep, 1.2), LONG)
+    executor.submit(lambda: time.sleep(1.2), LONG)
     assert executor.submit(lambda: "done", 1).result() == "done"
 
 
