@@ -82,9 +82,8 @@ class _Recorder:
         parts = self._split.parts()
         parts = parts if len(parts) > 1 else _reported_terms(info) or parts or {TOTAL: reward}
         self._names = list(parts)[:MOST_TERMS]
-        return jnp.stack([jnp.sum(each) for each in (reward, *map(parts.get, self._names))]).astype(
-            jnp.float32
-        )
+        paid = [reward, *(parts[name] for name in self._names)]
+        return jnp.stack([jnp.sum(each) for each in paid]).astype(jnp.float32)
 
     def _added(self, tally: Tally, paid: Any, info: dict[str, Any]) -> Tally:
         flag = next((jnp.sum(info[key]) > 0 for key in SUCCESS_KEYS if key in info), UNKNOWN)
