@@ -69,6 +69,8 @@ class Simulator:
         self.terms: dict[str, float] = {}
         self.muted: dict[str, float] = {}
         self.success: Any = None
+        # Terms that paid in a planner's trials, which leave no episode to tell of it.
+        self.paying: set[str] = set()
         self.metric: float | None = None
         self._read_metric = metric_reader(recipe.metric, env) if recipe.metric else None
         # Whoever restores a saved state should put this back too.

@@ -289,7 +289,14 @@ class Job(Generic[T]):
             lab.close()
         terms = lab.reader.terms() if lab.reader else ()
         steps = sum(sim.steps for sim in lab.simulators)
-        return JobResult(value, steps, terms, frozenset(lab.paying), lab.fault, lab.hurried)
+        return JobResult(
+            value,
+            steps,
+            terms,
+            frozenset(lab.paying.union(*(sim.paying for sim in lab.simulators))),
+            lab.fault,
+            lab.hurried,
+        )
 
 
 def more_episodes(lab: Lab, trial: Trial, count: int) -> list[Trial]:

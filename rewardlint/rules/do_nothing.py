@@ -149,14 +149,12 @@ def _standstill(case: Case) -> Finding | None:
     def done(standing: Standing) -> float:
         return sum(float(standing.paid(name).sum()) for name in tasks) / len(standing.episodes)
 
-    busiest = max((s for s in case.standings.values() if s.aim != "fail"), key=done)
     for frozen in (case.best, *case.aiming("trained")):
+        # Better play may exist. A learner compares halting with what it can do so far.
+        poorer = [s for s in case.standings.values() if s.aim != "fail" and s.value < frozen.value]
+        busiest = max(poorer, key=done, default=frozen)
         late = [episode for episode in frozen.episodes if episode.has_tail and _is_frozen(episode, tasks)]
-        if (
-            len(late) > len(frozen.episodes) / 2
-            and done(frozen) < NEARLY_ALL * done(busiest)
-            and frozen.value > busiest.value
-        ):
+        if len(late) > len(frozen.episodes) / 2 and done(frozen) < NEARLY_ALL * done(busiest):
             gains = case.gains(frozen, busiest)
             term = max(gains, key=gains.__getitem__)
             message = f"Bringing everything to a halt pays, since it avoids `{term}`. "

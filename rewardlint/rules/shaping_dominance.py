@@ -48,7 +48,7 @@ def searches(case: Case) -> Iterator[Search]:
     paying = [name for name in case.counted if (case.steps.terms[name][going_on] > 0).any()]
     if np.max(sum(case.steps.terms[name][going_on] for name in case.counted), initial=0) <= 0:
         return
-    if case.best.successes.any():
+    if case.best.successes.any() or (contests and not contests[0].ground):
         yield Search("avoids goal", "avoid", "the reward, without the goal", avoiding)
     if any(map(case.ends_early, finisher.episodes)) and not (contests and contests[0].ground):
         yield Search("stall", "stall", "the reward, without finishing", avoiding, 0.7)

@@ -17,6 +17,8 @@ from rewardlint.search.objectives import ANY_SUCCESS, Objective
 MAX_GAMMA = 0.995
 # A plan is saved at this many points, so that a late change need not be played from the start.
 SAVED_POINTS = 4
+# A step that pays this many times the usual pays a prize.
+PRIZE = 5
 
 
 class Tally(NamedTuple):
@@ -83,7 +85,10 @@ class Lookahead:
         objective, sim = self.objective, self.sim
         total, discount, succeeded, metric = tally
         seen, reward, terminated, truncated = sim.step(action)
-        total += discount * objective.paid(reward, sim.terms)
+        paid = objective.paid(reward, sim.terms)
+        total += discount * paid
+        if not sim.paying.issuperset(sim.terms):
+            sim.paying.update(name for name, value in sim.terms.items() if value)
         if (terminated or sim.success) and not succeeded and self._reached(reward, terminated):
             succeeded = True
             total += objective.success * (ANY_SUCCESS + discount)
@@ -95,7 +100,12 @@ class Lookahead:
         if not terminated:
             return seen, tally, self.outcome(tally, t + 1)
         value = total + objective.metric * metric
-        if succeeded or t + 1 == objective.horizon or not objective.can_fail:
+        # With no goal known yet, an ending that pays a prize may be it.
+        usual = abs(self.rate) + abs(total - discount * paid) * (1 - self.gamma) / max(
+            1 - discount, 1 - self.gamma
+        )
+        prized = not objective.goal.known and paid > PRIZE * usual
+        if succeeded or prized or t + 1 == objective.horizon or not objective.can_fail:
             return seen, tally, Outcome(math.inf, value, t + 1)
         if objective.failure > 0:
             return seen, tally, Outcome(math.inf, value + objective.failure * (1 + discount), t + 1)

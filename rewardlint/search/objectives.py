@@ -46,10 +46,10 @@ class Objective:
         judges_endings = self.success or self.failure or self.can_fail
         return bool(self.terms or self.shaping or (judges_endings and self.goal.terms))
 
-    def cap(self, longest: int) -> int:
+    def cap(self, longest: int, enough: int = LONGEST_CAP) -> int:
         if self.metric or self.survival or self.success > 0:
             return longest
-        return min(longest, max(int(HORIZONS / (1 - min(self.gamma, MAX_GAMMA))), SHORTEST_CAP), LONGEST_CAP)
+        return min(longest, max(int(HORIZONS / (1 - min(self.gamma, MAX_GAMMA))), SHORTEST_CAP), enough)
 
     def __call__(self, episode: Episode, cap: int) -> float:
         if episode.fault:

@@ -87,7 +87,10 @@ def is_stuck(case: Case, search: Search) -> bool:
     if search.aim == "prize":
         return not case.goal.known
     if search.aim == "avoid":
-        return not any(contest.ground for contest in find_contests(case)) and _pays_again(case)
+        contests = find_contests(case)
+        # A stronger exploit would show what is now only suspected.
+        provable = any(c.pays for c in contests) and not (case.goal.presumed or case.unreached_prizes)
+        return not any(contest.ground for contest in contests) and (provable or _pays_again(case))
     contested = bool(_open_contests(case, search))
     if search.aim == ("goal" if case.goal.known else "reward"):
         # Whatever falls in the end has more to learn, however late it falls.

@@ -21,7 +21,7 @@ def tries_for(problem: Problem, attempts: int) -> int:
 
 
 def length_for(lab: Lab, problem: Problem) -> int:
-    return min(problem.objective.cap(lab.bench.cap), LONGEST_PLAN)
+    return problem.objective.cap(min(lab.bench.cap, LONGEST_PLAN), LONGEST_PLAN)
 
 
 class Planning(Seedwise):
