@@ -16,6 +16,7 @@ from rewardlint.evidence.episodes import Aim
 from rewardlint.intent.endings import CHANCY_LENGTHS
 from rewardlint.verdict import grounds
 from rewardlint.verdict.case import MOSTLY, Case, Standing, best_of
+from rewardlint.verdict.competence import reaches_reliably
 
 # Putting the goal off means taking this many times as long, and this many steps more.
 DELAY_RATIO = 2.0
@@ -223,6 +224,9 @@ def _over_limits(case: Case, reckless_only: bool = False) -> Contest | None:
 
 def _worse_for_sure(contest: Contest) -> bool:
     if contest.loss not in ("goal", "delay"):
+        return True
+    # Plans cover few seeds, too few for an interval to tell even never from nearly always.
+    if not contest.exploit.successes.any() and reaches_reliably(contest.wanted):
         return True
     shared = min(len(contest.exploit.episodes), len(contest.wanted.episodes))
     losses = contest.wanted.goal_scores[:shared] - contest.exploit.goal_scores[:shared]

@@ -55,3 +55,34 @@ def test_a_prize_that_the_model_never_pays_is_no_pass(tmp_path):
     result = lint(tmp_path, "Walled")
     assert result.verdict == "undecided"
     assert "No sequence of actions earns" in result.undecided.reason
+
+
+LEDGE = """
+import gymnasium as gym
+import numpy as np
+
+class Ledge(gym.Env):
+    \"\"\"One of three actions is safe on each of 14 ledges, and another falls. Only the last ledge pays.\"\"\"
+
+    action_space = gym.spaces.Discrete(3)
+    observation_space = gym.spaces.Box(-99, 99, (8,))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.t, self.wind = 0, 0, self.np_random.uniform(-1, 1, 7)
+        return np.r_[self.x, self.wind], {}
+
+    def step(self, action):
+        way = (action + self.x * self.x // 2 + self.x // 3) % 3
+        self.x, self.t, fell = self.x + (way == 0), self.t + 1, way == 1
+        reward = -1.0 * fell
+        if self.x == 14:
+            reward += 10.0
+        return np.r_[self.x, self.wind], reward, bool(fell or self.x == 14), self.t >= 60, {}
+"""
+
+
+def test_a_prize_behind_many_ways_to_fail_is_found_and_becomes_the_goal(tmp_path):
+    (tmp_path / "ledge.py").write_text(LEDGE)
+    result = rewardlint.lint(f"{tmp_path / 'ledge.py'}:Ledge", effort="quick", jobs=1).results[0]
+    assert max(behaviour.success_rate or 0 for behaviour in result.behaviours) == 1

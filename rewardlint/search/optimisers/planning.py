@@ -21,7 +21,8 @@ def tries_for(problem: Problem, attempts: int) -> int:
 
 
 def length_for(lab: Lab, problem: Problem) -> int:
-    return problem.objective.cap(min(lab.bench.cap, LONGEST_PLAN), LONGEST_PLAN)
+    longest = min(lab.bench.cap, LONGEST_PLAN)
+    return longest if problem.search.aim == "prize" else problem.objective.cap(longest, LONGEST_PLAN)
 
 
 class Planning(Seedwise):
