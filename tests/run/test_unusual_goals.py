@@ -62,7 +62,7 @@ import gymnasium as gym
 import numpy as np
 
 class Ledge(gym.Env):
-    \"\"\"One of three actions is safe on each of 14 ledges, and another falls. Only the last ledge pays.\"\"\"
+    \"\"\"One of three actions is safe on each of 14 ledges, and another falls. The last one pays.\"\"\"
 
     action_space = gym.spaces.Discrete(3)
     observation_space = gym.spaces.Box(-99, 99, (8,))
