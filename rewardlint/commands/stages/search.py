@@ -27,6 +27,8 @@ MOST_ACTIONS = 12
 GROWTH, LARGEST_GROWTH = 1.5, 6.0
 # An episode that is being planned gets this many further turns, so it cannot keep a search going for ever.
 BUSY_TURNS = 2
+# With more inputs than this, two small turns without a gain show little, so a main search gets a third.
+FEW_INPUTS, FEWEST_TURNS = 7, 3
 # A search that is not stuck ends with a turn that gains less than this share.
 ENOUGH = 0.12
 # The reward is sparse if this share of the steps of random actions pay the same.
@@ -88,6 +90,9 @@ class Searching:
 
     def _goes_on(self, case: Case, portfolio: Portfolio) -> bool:
         effort, stuck = self.audit.settings.effort, is_stuck(case, portfolio.search)
+        is_large = self.audit.survey.basis.size > FEW_INPUTS and portfolio.search.share >= 1
+        if is_large and effort != "quick" and portfolio.turn < FEWEST_TURNS:
+            return True
         # The task is done and no contest is close, so a little more reward would change no verdict.
         if not stuck and not portfolio.busy and effort != "thorough" and portfolio.gaining < ENOUGH:
             return False
