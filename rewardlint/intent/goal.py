@@ -96,7 +96,9 @@ def _presumed(measured: Measurements, episodes: Sequence[Episode]) -> Goal | Non
     groups = early_endings(episodes, find_horizon(episodes))
     random = [e for b in measured.behaviours if b.aim in ("random", "idle") for e in b.episodes]
     for cause, ended in groups.items():
-        others = [e.rewards[-1] for e in episodes if e.ending == "terminated" and e not in ended]
+        # One that meets the same condition on the very last step is the same ending, and no rival to it.
+        rivals = [e for e in episodes if e not in ended and (cause is None or e.cause != cause)]
+        others = [episode.rewards[-1] for episode in rivals if episode.ending == "terminated"]
         lowest = min(episode.rewards[-1] for episode in ended)
         if others and max(others) >= lowest:
             continue
