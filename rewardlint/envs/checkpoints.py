@@ -7,7 +7,7 @@ from typing import Any
 
 from rewardlint.envs.contents import Entry, restore_contents, save_contents
 from rewardlint.envs.layers import layers
-from rewardlint.envs.simulator import Simulator, Trail
+from rewardlint.envs.simulator import Simulator, Trail, retraced
 from rewardlint.envs.snapshots import Slot
 from rewardlint.evidence.base import Floats
 
@@ -89,13 +89,10 @@ class Checkpoints:
         sim.trail, self.scenarios = point.trail, point.scenarios
 
     def _replay(self, point: Checkpoint) -> None:
-        trail, actions = point.trail, []
-        while trail[0] is not None:
-            trail, action = trail
-            actions.append(action)
-        self.reset(trail[1])
+        seed, actions = retraced(point.trail)
+        self.reset(seed)
         diverged = dict(point.scenarios)
-        for t, action in enumerate(reversed(actions)):
+        for t, action in enumerate(actions):
             if t in diverged:
                 self._diverge(t, diverged[t])
             self.sim.step(action)

@@ -241,13 +241,19 @@ def open_simulator(recipe: Recipe, env: Env, split: TermSplitter | None = None) 
     return kind(recipe, env, split)
 
 
-def unwound(trail: Trail) -> tuple[int, Floats]:
-    """Its seed, and its actions as rows."""
+def retraced(trail: Trail) -> tuple[int, list[Any]]:
+    """Its seed, and its actions in order, as the environment took them."""
     actions = []
     while trail[0] is not None:
         trail, action = trail
         actions.append(action)
-    return trail[1], np.array(actions[::-1], float).reshape(len(actions), -1)
+    return trail[1], actions[::-1]
+
+
+def unwound(trail: Trail) -> tuple[int, Floats]:
+    """Its seed, and its actions as rows."""
+    seed, actions = retraced(trail)
+    return seed, np.array(actions, float).reshape(len(actions), -1)
 
 
 def columns(rows: Sequence[Mapping[str, float]]) -> dict[str, Floats]:
