@@ -14,6 +14,7 @@ import gymnasium as gym
 import numpy as np
 
 from rewardlint.envs.target import Env, layers
+from rewardlint.envs.tensors import TorchDraws, is_torch_generator
 
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 # Generators are looked for among this many objects, nearest first, and this many entries of a container.
@@ -23,6 +24,10 @@ MOST_ENTRIES = 64
 _LEAVES = (int, float, str, bytes, type(None), np.generic, np.ndarray, FunctionType, MethodType, ModuleType)
 # Large objects of these packages hold no generator that a step draws from.
 _OPAQUE = {"builtins", "logging", "matplotlib", "numpy", "pandas", "rewardlint", "torch"}
+
+
+def is_generator(value: Any) -> bool:
+    return isinstance(value, GENERATORS) or is_torch_generator(value)
 
 
 def pin_entropy() -> None:
@@ -118,7 +123,7 @@ def _places(env: Env) -> Iterator[Place]:
         if isinstance(holder, gym.Space) and place.root is chain[-1] and _samples(place.root):
             holder.np_random  # noqa: B018  It is made on first use.
         for key, value in _entries(holder):
-            if isinstance(value, GENERATORS):
+            if is_generator(value):
                 if not (holder is env.unwrapped and key == "_np_random"):
                     yield Place(place.root, (*place.keys, key))
             elif not isinstance(value, _LEAVES) and id(value) not in seen:
@@ -142,10 +147,10 @@ def _entries(holder: Any) -> list[tuple[Any, Any]]:
 def _shared(home: Any) -> Iterator[Place]:
     """The generators that a class or a module keeps for all instances."""
     for key, value in list(vars(home).items()):
-        if isinstance(value, GENERATORS):
+        if is_generator(value):
             yield Place(home, (key,))
         elif isinstance(value, ModuleType) and value.__name__ == "torch":
-            yield Place(value, ("default_generator",))
+            yield Place({"default_generator": TorchDraws()}, ("default_generator",))
 
 
 def _samples(env: Any) -> bool:
@@ -190,4 +195,6 @@ def _position(generator: Any) -> Any:
         isinstance(generator, random.Random) and type(generator) is not random.SystemRandom
     ):
         return hash(generator.getstate())
-    return hash(generator.get_state().numpy().tobytes()) if hasattr(generator, "manual_seed") else None
+    if isinstance(generator, TorchDraws):
+        return hash(tuple(state.numpy().tobytes() for state in generator.get_state()))
+    return hash(generator.get_state().numpy().tobytes()) if is_torch_generator(generator) else None

@@ -39,6 +39,7 @@ from rewardlint.envs.batch.outcomes import (
 from rewardlint.envs.batch.rewind import Rewinder
 from rewardlint.envs.batch.variables import names_used, variables_of
 from rewardlint.envs.randomness import GENERATORS, seed_generator
+from rewardlint.envs.tensors import TorchDraws
 from rewardlint.envs.variables import Variable
 from rewardlint.evidence.errors import RewardlintError
 
@@ -64,6 +65,7 @@ class ArrayBatch(Batch):
         self._base = self._layers[-1]
         self._held: dict[str, Rows] = {}
         self._reset_name: str | None = None
+        self._torch_draws = TorchDraws()
         self.tap = None
         self.action_space = self._action_space()
         self._resets_by_mask = autoreset_mode(env) == "DISABLED"
@@ -159,10 +161,10 @@ class ArrayBatch(Batch):
         random.seed(seed)
         np.random.seed(seed)
         torch = sys.modules.get("torch")
-        if torch and str(getattr(self._base, "device", "cpu")) != "cpu":
+        if torch and not str(getattr(self._base, "device", "cpu")).startswith(("cpu", "cuda")):
             torch.manual_seed(seed)
-        elif torch:  # `manual_seed` also prepares every accelerator, which costs more than a small step.
-            torch.default_generator.manual_seed(seed)
+        elif torch:
+            self._torch_draws.manual_seed(seed)
         own = [
             value
             for layer in self._layers

@@ -1,6 +1,5 @@
 """Nested NumPy, torch and JAX arrays with a row for each instance."""
 
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -9,14 +8,11 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from rewardlint.envs.observations import flattener
+from rewardlint.envs.tensors import is_tensor as is_tensor
+from rewardlint.envs.tensors import without_tensors
 from rewardlint.evidence.base import Floats
 
 Rows = np.ndarray[Any, Any]
-
-
-def is_tensor(value: Any) -> bool:
-    torch = sys.modules.get("torch")
-    return torch is not None and isinstance(value, torch.Tensor)
 
 
 def is_keyed(value: Any) -> bool:
@@ -27,7 +23,7 @@ def is_keyed(value: Any) -> bool:
 def on_host(value: Any) -> Any:
     """A NumPy copy: simulators write into the buffers that they return."""
     if is_tensor(value):
-        return value.numpy(force=True).copy()
+        return without_tensors(value).copy()
     if is_keyed(value):
         return {key: on_host(item) for key, item in value.items()}
     return tuple(map(on_host, value)) if isinstance(value, tuple) else np.array(value)
