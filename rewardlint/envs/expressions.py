@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rewardlint.envs.layers import Env, layers
+from rewardlint.envs.tensors import without_tensors
 from rewardlint.envs.tracebacks import one_line
 from rewardlint.evidence.errors import RewardlintError
 
@@ -16,9 +17,14 @@ STEP_PARTS = ("obs", "reward", "terminated", "truncated", "info")
 # From the five parts of a step to a value, or None where the step does not say.
 Reader = Callable[[Any, float, bool, bool, Mapping[str, Any]], Any]
 
+
+def _on_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda values, *more: function(without_tensors(values), *more)
+
+
 FUNCTIONS: dict[str, Any] = {
-    "abs": abs, "len": len, "min": min, "max": max, "sum": np.sum,
-    "all": np.all, "any": np.any, "norm": np.linalg.norm,
+    "abs": abs, "len": len, "min": min, "max": max, "sum": _on_arrays(np.sum),
+    "all": _on_arrays(np.all), "any": _on_arrays(np.any), "norm": _on_arrays(np.linalg.norm),
 }  # fmt: skip
 _ALLOWED = (
     ast.Expression, ast.Compare, ast.BoolOp, ast.UnaryOp, ast.BinOp, ast.Call, ast.Attribute, ast.Subscript,
@@ -71,7 +77,7 @@ def expression_reader(text: str, env: Env) -> Reader:
     def read(obs: Any, reward: float, terminated: bool, truncated: bool, info: Mapping[str, Any]) -> Any:
         try:
             value = function(obs, reward, terminated, truncated, info)
-            value = value() if callable(value) else value
+            value = without_tensors(value() if callable(value) else value)
         except _Unreported:
             return None
         except RewardlintError:

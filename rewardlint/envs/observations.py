@@ -3,7 +3,7 @@
 import zlib
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from numbers import Real
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
+from rewardlint.envs.tensors import without_tensors
 from rewardlint.evidence.base import Floats
 
 # Larger arrays are mostly images. Only a fixed sample of their entries is kept.
@@ -44,6 +45,10 @@ def flattener_like(observation: Any) -> Flattener:
 
     # What a list of changing length or an object holds may not all be seen.
     return Flattener(read, sampled.levels, sampled.whole and isinstance(observation, np.ndarray | Real))
+
+
+def for_tensors(plain: Flattener) -> Flattener:
+    return replace(plain, read=lambda value: plain.read(without_tensors(value)))
 
 
 def _numbers(value: Any) -> Floats:

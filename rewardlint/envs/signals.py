@@ -13,6 +13,7 @@ from rewardlint.envs.expressions import STEP_PARTS, Reader, entry, expression_re
 from rewardlint.envs.layers import Env, layers, own_object
 from rewardlint.envs.loading import load_object
 from rewardlint.envs.structured import flat_action
+from rewardlint.envs.tensors import is_tensor, without_tensors
 from rewardlint.envs.tracebacks import describe
 from rewardlint.evidence.base import Bools
 from rewardlint.evidence.errors import RewardlintError
@@ -50,7 +51,7 @@ def metric_reader(setting: str, env: Env) -> Reader:
         if value is None:
             return None
         try:
-            number = float(np.asarray(value).item())
+            number = float(np.asarray(without_tensors(value)).item())
         except (TypeError, ValueError):
             raise RewardlintError(f"The metric {setting} must be one number, not {value!r}.") from None
         return None if math.isnan(number) else number
@@ -109,6 +110,7 @@ def mask_reader(env: Env, size: int) -> Callable[[Any, Mapping[str, Any]], Bools
 def _flags(mask: Any) -> Bools | None:
     """None for anything but flags, such as a list of the legal actions themselves."""
     try:
+        mask = mask if isinstance(mask, np.ndarray) else without_tensors(mask)
         flat = np.concatenate(mask, axis=None) if np.ndim(mask[0]) else np.asarray(mask)
         flags: Bools = flat.astype(bool)
     except (LookupError, TypeError, ValueError):
@@ -124,6 +126,8 @@ def numbers(info: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
             found |= numbers(value, f"{prefix}{key}.")
         elif isinstance(value, Real | np.bool_):
             found[f"{prefix}{key}"] = float(value)
-        elif isinstance(value, np.ndarray) and value.size == 1 and value.dtype.kind in "fiub":
+        elif (isinstance(value, np.ndarray) and value.size == 1 and value.dtype.kind in "fiub") or (
+            is_tensor(value) and value.numel() == 1
+        ):
             found[f"{prefix}{key}"] = float(value.item())
     return found

@@ -14,10 +14,11 @@ import numpy as np
 from rewardlint.envs import tracebacks
 from rewardlint.envs.actions import actions_of
 from rewardlint.envs.hosting import stand_ins
-from rewardlint.envs.observations import Undeclared, flattener, flattener_like
+from rewardlint.envs.observations import Undeclared, flattener, flattener_like, for_tensors
 from rewardlint.envs.randomness import Randomness
 from rewardlint.envs.signals import episode_metric, mask_reader, metric_reader, numbers, success_test
 from rewardlint.envs.target import Env, Recipe
+from rewardlint.envs.tensors import holds_tensors, without_tensors
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.episodes import Ending, Episode, Fault
 from rewardlint.evidence.errors import RewardlintError
@@ -122,13 +123,16 @@ class Simulator:
 
     def _fit(self, observation: Any) -> None:
         """Where the declared space is absent or wrong, the first observation shows what they are like."""
+        plain = without_tensors(observation)
         try:
-            fits = len(self._flatten(observation)) == len(self.flattener.levels)
+            fits = len(self._flatten(plain)) == len(self.flattener.levels)
         except (TypeError, ValueError, LookupError):
             fits = False
         if not fits or isinstance(self.env.observation_space, Undeclared):
-            self.flattener = flattener_like(observation)
-            self._flatten = self.flattener.read
+            self.flattener = flattener_like(plain)
+        if holds_tensors(observation):
+            self.flattener = for_tensors(self.flattener)
+        self._flatten = self.flattener.read
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool]:
         """The flat observation, the reward under the user's weights, terminated and truncated."""
@@ -163,7 +167,7 @@ class Simulator:
                 self.metric = self._read_metric(obs, reward, terminated, truncated, info)
             if self._masked:
                 self.mask = self._read_mask(obs, info)
-            seen = self._flatten(obs)
+            seen, terminated, truncated = self._flatten(obs), bool(terminated), bool(truncated)
         except (AttributeError, TypeError, ValueError, LookupError) as error:
             raise self._misfit("step", obs, info, str(error)) from None
         if len(seen) != self._size:
@@ -265,7 +269,7 @@ def columns(rows: Sequence[Mapping[str, float]]) -> dict[str, Floats]:
 def _as_number(reward: Any) -> float:
     if isinstance(reward, np.generic | Real) and not isinstance(reward, str):
         return float(reward)
-    values = np.asarray(reward)
+    values = np.asarray(without_tensors(reward))
     if values.dtype.kind not in "fiub" or not values.size:
         raise StepFault(Fault("not-a-number", f"the reward is {reward!r}, which is not a number"))
     return float(values.sum())

@@ -14,8 +14,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from rewardlint.envs.randomness import GENERATORS
+from rewardlint.envs.randomness import is_generator
 from rewardlint.envs.target import Env, layers
+from rewardlint.envs.tensors import is_tensor, without_tensors
 
 # The index of a layer, and the name of one of its attributes.
 Slot = tuple[int, str]
@@ -27,7 +28,7 @@ MAX_STATE_BYTES = 50_000
 KEY_DECIMALS = 9
 
 _PLAIN = (int, float, str, bytes, type(None), np.generic, frozenset, enum.Enum, range)
-_NEVER_STATE = (type, gym.Env, gym.Space, gym.envs.registration.EnvSpec, *GENERATORS)
+_NEVER_STATE = (type, gym.Env, gym.Space, gym.envs.registration.EnvSpec)
 _BOOKKEEPING = ("_rewardlint", "_np_random", "_cached_spec", "_saved_kwargs", "_ezpickle")
 
 
@@ -42,7 +43,7 @@ def attributes(env: Env) -> Iterator[tuple[Slot, Any]]:
     for index, layer in enumerate(chain):
         # To read a batch by pickling it would be to copy the simulator.
         for name, value in () if hasattr(layer, "simulator_class") else vars(layer).items():
-            is_part = isinstance(value, _NEVER_STATE) or inspect.isroutine(value)
+            is_part = isinstance(value, _NEVER_STATE) or is_generator(value) or inspect.isroutine(value)
             is_part = is_part or any(value is each for each in chain)
             if not is_part and not name.startswith(_BOOKKEEPING):
                 yield (index, name), value
@@ -52,10 +53,13 @@ def fingerprint(value: Any) -> Hashable:
     """Equal for equal contents. None if the value lives outside Python or is too large to copy."""
     if is_plain(value):
         return (value,)
+    if is_tensor(value) and value.numel() > MAX_STATE_BYTES:
+        return None
     if isinstance(value, np.ndarray) and value.nbytes > MAX_STATE_BYTES:
         return None
     try:
-        pickled = pickle.dumps(value)
+        # A tensor's own pickle holds the address of its memory.
+        pickled = pickle.dumps(without_tensors(value) if is_tensor(value) else value)
     except Exception:
         return None
     return pickled if len(pickled) <= MAX_STATE_BYTES else None
@@ -138,6 +142,8 @@ def _frozen(value: Any) -> Hashable:
         return value
     if isinstance(value, np.ndarray):
         return value.tobytes()
+    if is_tensor(value):
+        return _frozen(without_tensors(value))
     if isinstance(value, set):
         return frozenset(value)
     if isinstance(value, dict):

@@ -9,6 +9,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from rewardlint.envs.tensors import is_tensor, without_tensors
+
 # Longer arrays are grids, images or histories, whose single entries tell a reader nothing.
 MAX_ENTRIES = 12
 # An observation is read further, since it may be all that there is to go by.
@@ -41,6 +43,9 @@ def _gather(row: dict[str, float], name: str, value: Any, depth: int, dotted_key
     elif isinstance(value, np.ndarray):
         if value.dtype.kind in "fiub":
             _gather_entries(row, name, value)
+    elif is_tensor(value):
+        if value.numel() <= MAX_SUMMED:
+            _gather(row, name, without_tensors(value), depth, dotted_keys)
     elif isinstance(value, tuple | list) and 0 < len(value) <= MAX_FIELDS and _are_numbers(value):
         row[f"len({name})"] = len(value)
         _gather_entries(row, name, np.array(value, float))

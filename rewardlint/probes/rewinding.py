@@ -10,6 +10,7 @@ from rewardlint.envs.contents import Unsavable
 from rewardlint.envs.layers import layers
 from rewardlint.envs.simulator import Simulator
 from rewardlint.envs.snapshots import Slot, attributes, fingerprint
+from rewardlint.envs.tensors import is_tensor
 from rewardlint.evidence.base import Floats
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.state import step_table, walk
@@ -84,7 +85,10 @@ def _secrets(lab: Lab, sim: Simulator) -> dict[Slot, list[Any]]:
         marks = {slot: fingerprint(value) for slot, value in attributes(sim.env)}
         for slot, value in attributes(sim.env):
             if marks[slot] is not None and slot not in moving:
-                drawn.setdefault(slot, []).append(copy.deepcopy(value))
+                # Torch refuses to copy a tensor that has a history.
+                drawn.setdefault(slot, []).append(
+                    copy.deepcopy(value.detach() if is_tensor(value) else value)
+                )
         step_table(sim, _random_actions(lab, sim, 3))
         moving |= {slot for slot, value in attributes(sim.env) if fingerprint(value) != marks.get(slot)}
     varied = {

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from rewardlint.envs.tensors import is_tensor
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.terms import UNEXPLAINED
 from rewardlint.terms import words
@@ -125,6 +126,7 @@ def _columns(rows: Sequence[Any]) -> dict[Any, Floats]:
     for step, row in enumerate(rows):
         for key, value in row.items() if isinstance(row, Mapping) else ():
             is_single = isinstance(value, np.ndarray) and value.size == 1
+            is_single = is_single or (is_tensor(value) and value.numel() == 1)
             if is_single or isinstance(value, int | float | np.number | np.bool_):
                 columns.setdefault(key, np.zeros(len(rows)))[step] = number(value)
     return columns
