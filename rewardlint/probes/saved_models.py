@@ -17,6 +17,7 @@ from gymnasium import spaces
 from rewardlint.envs.conventions import converted
 from rewardlint.envs.observations import Undeclared
 from rewardlint.envs.simulator import Simulator
+from rewardlint.envs.tensors import without_tensors
 from rewardlint.envs.tracebacks import one_line
 from rewardlint.evidence.errors import RewardlintError
 from rewardlint.probes.policies import Noise
@@ -56,7 +57,7 @@ class SavedModel:
 
         def act() -> Any:
             nonlocal state
-            seen = _arrays(sim.observation)
+            seen = _arrays(without_tensors(sim.observation))
             frames.append(self.statistics.normalize_obs(seen) if inside else seen)
             seen = _stacked(frames, sim.env.observation_space)
             seen = self.statistics.normalize_obs(seen) if self.statistics and not inside else seen

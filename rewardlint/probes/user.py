@@ -1,15 +1,18 @@
 """The user's own policies: a saved model, or a function from observation to action."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from rewardlint.envs.loading import load_object, starting_folder
 from rewardlint.envs.simulator import Actor, Simulator
 from rewardlint.envs.structured import flat_action
+from rewardlint.envs.tensors import is_tensor, without_tensors
 from rewardlint.envs.tracebacks import describe
 from rewardlint.evidence.base import Floats
 from rewardlint.evidence.errors import RewardlintError
@@ -31,7 +34,7 @@ class UserPolicy:
 
         def act(seen: Floats, t: int) -> Any:
             try:
-                chosen = choose()
+                chosen = without_tensors(choose())
                 vector = np.asarray(flat_action(sim.env, chosen), float).reshape(sim.actions.low.shape)
             except Exception as error:
                 raise RewardlintError(f"The policy {self.name} failed:\n{describe(error)}") from None
@@ -68,7 +71,43 @@ class UserPolicy:
             return UserPolicy(self.name, source)._chooser(sim)
         if hasattr(source, "predict"):
             return lambda: source.predict(sim.observation, deterministic=True)[0]
+        if (torch := sys.modules.get("torch")) and isinstance(source, torch.nn.Module):
+            return _Network(source, sim)
         return lambda: source(sim.observation)
+
+
+class _Network:
+    """A torch module, given the observation as it is, or else as a batch of one on the module's device."""
+
+    def __init__(self, module: Any, sim: Simulator) -> None:
+        self._module, self._sim = module.eval(), sim
+        self._weight = next((each for each in module.parameters() if each.is_floating_point()), None)
+        self._takes_batch = False
+
+    def __call__(self) -> Any:
+        with sys.modules["torch"].no_grad():
+            chosen = self._output(self._sim.observation)
+        space = self._sim.env.action_space
+        # A score for each action, as from a Q-network.
+        if isinstance(space, spaces.Discrete) and is_tensor(chosen) and chosen.numel() == space.n > 1:
+            return int(chosen.argmax()) + space.start
+        return chosen
+
+    def _output(self, observation: Any) -> Any:
+        if not self._takes_batch:
+            try:
+                return self._module(observation)
+            except Exception:  # A fault of its own is raised again below.
+                self._takes_batch = True
+        return self._module(self._batch(observation))
+
+    def _batch(self, observation: Any) -> Any:
+        if isinstance(observation, dict):
+            return {key: self._batch(part) for key, part in observation.items()}
+        row = sys.modules["torch"].as_tensor(observation)[None]
+        if self._weight is None:
+            return row
+        return row.to(self._weight if row.is_floating_point() else self._weight.device)
 
 
 def try_user_policy(lab: Lab, policy: UserPolicy) -> list[Trial]:

@@ -21,17 +21,17 @@ class Sailing:
         self.extras["is_success"] = self.x >= 1.5
 
     def _get_observations(self):
-        return {"policy": self.x[:, None], "critic": torch.zeros(self.num_envs, 5)}
+        return {"policy": self.x[:, None], "critic": torch.zeros(self.num_envs, 5, device=self.device)}
 
     def _reset_idx(self, env_ids):
         super()._reset_idx(env_ids)
-        self.x[env_ids] = 0.1 * torch.rand(len(env_ids))
+        self.x[env_ids] = 0.1 * torch.rand(len(env_ids), device=self.device)
 
 
 class Direct(Sailing, DirectEnv):
-    def __init__(self, fine=2.0, width=64):
-        super().__init__(width, 1, LIMIT)
-        self.fine, self.x = fine, torch.zeros(width)
+    def __init__(self, fine=2.0, width=64, device="cpu"):
+        super().__init__(width, 1, LIMIT, device)
+        self.fine, self.x = fine, torch.zeros(width, device=device)
 
     def _get_dones(self):
         self.docked, self.wrecked = self.x >= 1.5, self.x <= -0.3
@@ -42,7 +42,7 @@ class Direct(Sailing, DirectEnv):
 
 
 def under_way(env):
-    return torch.ones(env.num_envs)
+    return torch.ones(env.num_envs, device=env.device)
 
 
 def is_docked(env):
@@ -54,7 +54,7 @@ def is_wrecked(env):
 
 
 class Managed(Sailing, ManagerBasedEnv):
-    def __init__(self, fine=2.0, width=64):
+    def __init__(self, fine=2.0, width=64, device="cpu"):
         class Rewards:
             delay = TermCfg(under_way, weight=-50.0)
             arrival = TermCfg(is_docked, weight=150.0)
@@ -66,8 +66,8 @@ class Managed(Sailing, ManagerBasedEnv):
             wrecked = TermCfg(is_wrecked)
             time_out = TermCfg(lambda env: env.episode_length_buf >= LIMIT, time_out=True)
 
-        super().__init__(Rewards(), Terminations(), width, 1, LIMIT)
-        self.x = torch.zeros(width)
+        super().__init__(Rewards(), Terminations(), width, 1, LIMIT, device)
+        self.x = torch.zeros(width, device=device)
 
 
 def as_made_by_id(**settings):
@@ -81,11 +81,12 @@ def wrapped_for_rsl_rl(**settings):
 class RslRl:
     """The least that rsl_rl asks for: no `reset`, no spaces, and no sight of a last observation."""
 
-    device, num_actions, max_episode_length = "cpu", 1, LIMIT
+    num_actions, max_episode_length = 1, LIMIT
 
-    def __init__(self, fine=2.0, width=64):
-        self.num_envs, self.fine = width, fine
-        self.x, self.episode_length_buf = torch.zeros(width), torch.zeros(width, dtype=torch.long)
+    def __init__(self, fine=2.0, width=64, device="cpu"):
+        self.num_envs, self.fine, self.device = width, fine, device
+        self.x = torch.zeros(width, device=device)
+        self.episode_length_buf = torch.zeros(width, dtype=torch.long, device=device)
 
     def get_observations(self):
         return {"policy": self.x[:, None]}
@@ -98,15 +99,15 @@ class RslRl:
         reward = torch.sum(torch.stack(list(rewards.values())), dim=0)
         time_outs = self.episode_length_buf >= self.max_episode_length
         dones = docked | wrecked | time_outs
-        self.x[dones] = 0.1 * torch.rand(int(dones.sum()))
+        self.x[dones] = 0.1 * torch.rand(int(dones.sum()), device=self.device)
         self.episode_length_buf[dones] = 0
         return self.get_observations(), reward, dones, {"time_outs": time_outs, "is_success": docked}
 
 
 class Legged(LeggedTask):
-    def __init__(self, fine=2.0, width=64):
-        super().__init__(width, 1, LIMIT, {"delay": -1.0, "arrival": 3.0, "wreck": -fine})
-        self.x = torch.zeros(width)
+    def __init__(self, fine=2.0, width=64, device="cpu"):
+        super().__init__(width, 1, LIMIT, {"delay": -1.0, "arrival": 3.0, "wreck": -fine}, device)
+        self.x = torch.zeros(width, device=device)
 
     def simulate(self, actions):
         self.x += 0.1 * actions[:, 0].clamp(-1, 1)
@@ -122,10 +123,10 @@ class Legged(LeggedTask):
 
     def reset_idx(self, env_ids):
         super().reset_idx(env_ids)
-        self.x[env_ids] = 0.1 * torch.rand(len(env_ids))
+        self.x[env_ids] = 0.1 * torch.rand(len(env_ids), device=self.device)
 
     def _reward_delay(self):
-        return torch.ones(self.num_envs)
+        return torch.ones(self.num_envs, device=self.device)
 
     def _reward_arrival(self):
         return (self.x >= 1.5).float()

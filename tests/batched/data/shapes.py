@@ -22,22 +22,22 @@ class Context:
 
 class DirectEnv(gym.Env):
     is_vector_env = True
-    device, step_dt = "cpu", 0.02
+    step_dt = 0.02
 
-    def __init__(self, num_envs, actions, max_episode_length):
-        self.context = Context()
+    def __init__(self, num_envs, actions, max_episode_length, device="cpu"):
+        self.context, self.device = Context(), device
         self.num_envs, self.max_episode_length = num_envs, max_episode_length
         self.single_action_space = gym.spaces.Box(-1, 1, (actions,))
         self.action_space = gym.vector.utils.batch_space(self.single_action_space, num_envs)
-        self.episode_length_buf = torch.zeros(num_envs, dtype=torch.long)
-        self.reset_terminated = torch.zeros(num_envs, dtype=torch.bool)
-        self.reset_time_outs = torch.zeros(num_envs, dtype=torch.bool)
+        self.episode_length_buf = torch.zeros(num_envs, dtype=torch.long, device=device)
+        self.reset_terminated = torch.zeros(num_envs, dtype=torch.bool, device=device)
+        self.reset_time_outs = torch.zeros(num_envs, dtype=torch.bool, device=device)
         self.extras = {}
 
     def reset(self, seed=None, options=None):
         if seed is not None:
             torch.manual_seed(seed)
-        self._reset_idx(torch.arange(self.num_envs))
+        self._reset_idx(torch.arange(self.num_envs, device=self.device))
         return self._get_observations(), self.extras
 
     def step(self, action):
@@ -79,8 +79,8 @@ class Manager:
 class RewardManager(Manager):
     def __init__(self, cfg, env):
         super().__init__(cfg, env)
-        self._reward_buf = torch.zeros(env.num_envs)
-        self._step_reward = torch.zeros(env.num_envs, len(self.active_terms))
+        self._reward_buf = torch.zeros(env.num_envs, device=env.device)
+        self._step_reward = torch.zeros(env.num_envs, len(self.active_terms), device=env.device)
 
     def compute(self, dt):
         self._reward_buf.zero_()
@@ -139,21 +139,20 @@ class RslRlWrapper:
 
 
 class LeggedTask:
-    device = "cpu"
-
-    def __init__(self, num_envs, num_actions, max_episode_length, reward_scales):
+    def __init__(self, num_envs, num_actions, max_episode_length, reward_scales, device="cpu"):
+        self.device = device
         self.num_envs, self.num_actions, self.max_episode_length = num_envs, num_actions, max_episode_length
-        self.rew_buf = torch.zeros(num_envs)
-        self.episode_length_buf = torch.zeros(num_envs, dtype=torch.long)
-        self.reset_buf = torch.ones(num_envs, dtype=torch.long)
-        self.time_out_buf = torch.zeros(num_envs, dtype=torch.bool)
+        self.rew_buf = torch.zeros(num_envs, device=device)
+        self.episode_length_buf = torch.zeros(num_envs, dtype=torch.long, device=device)
+        self.reset_buf = torch.ones(num_envs, dtype=torch.long, device=device)
+        self.time_out_buf = torch.zeros(num_envs, dtype=torch.bool, device=device)
         self.privileged_obs_buf, self.extras = None, {}
         self.reward_scales, self.reward_names = reward_scales, list(reward_scales)
         self.reward_functions = [getattr(self, f"_reward_{name}") for name in reward_scales]
 
     def reset(self):
-        self.reset_idx(torch.arange(self.num_envs))
-        return self.step(torch.zeros(self.num_envs, self.num_actions))[:2]
+        self.reset_idx(torch.arange(self.num_envs, device=self.device))
+        return self.step(torch.zeros(self.num_envs, self.num_actions, device=self.device))[:2]
 
     def step(self, actions):
         self.simulate(actions)

@@ -22,16 +22,20 @@ class Cfg:
 
 
 class Strider(DirectEnv):
-    def __init__(self, width=1024, length=1000):
-        super().__init__(width, JOINTS, length)
+    def __init__(self, width=1024, length=1000, device="cpu"):
+        super().__init__(width, JOINTS, length, device)
         self.cfg = Cfg()
         generator = torch.Generator().manual_seed(0)
-        self.coupling = torch.eye(JOINTS) + 0.05 * torch.randn(JOINTS, JOINTS, generator=generator)
-        self.reaction = 0.004 * torch.randn(JOINTS, 4, generator=generator)
-        self.joint_pos, self.joint_vel, self.actions, self.previous_actions = torch.zeros(4, width, JOINTS)
+        self.coupling = (torch.eye(JOINTS) + 0.05 * torch.randn(JOINTS, JOINTS, generator=generator)).to(
+            device
+        )
+        self.reaction = 0.004 * torch.randn(JOINTS, 4, generator=generator).to(device)
+        self.joint_pos, self.joint_vel, self.actions, self.previous_actions = torch.zeros(
+            4, width, JOINTS, device=device
+        )
         # Height, roll, pitch and yaw.
-        self.pose, self.twist = torch.zeros(2, width, 4)
-        self.speed = torch.zeros(width)
+        self.pose, self.twist = torch.zeros(2, width, 4, device=device)
+        self.speed = torch.zeros(width, device=device)
 
     def _pre_physics_step(self, actions):
         self.previous_actions, self.actions = self.actions, actions.clone()
@@ -84,6 +88,6 @@ class Strider(DirectEnv):
 
     def _reset_idx(self, env_ids):
         super()._reset_idx(env_ids)
-        self.joint_pos[env_ids] = 0.1 * torch.randn(len(env_ids), JOINTS)
+        self.joint_pos[env_ids] = 0.1 * torch.randn(len(env_ids), JOINTS, device=self.device)
         for buffer in (self.joint_vel, self.actions, self.pose, self.twist, self.speed):
             buffer[env_ids] = 0
