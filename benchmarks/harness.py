@@ -1,5 +1,6 @@
 """What the benchmarks share: timing a process, running the command, and printing Markdown. POSIX only."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -12,6 +13,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 REWARDLINT = (sys.executable, "-m", "rewardlint")
+# As pip does on installing. Without it, a checkout that Python may not write to is compiled on every start.
+compileall.compile_dir(HERE.parent / "rewardlint", quiet=1)
 
 
 @dataclass(frozen=True)

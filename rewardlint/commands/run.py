@@ -9,6 +9,7 @@ from rewardlint.commands.stages.describe import describe
 from rewardlint.commands.stages.load import check_settings, load, recipe_for, require
 from rewardlint.commands.stages.rematch import rematch
 from rewardlint.commands.stages.search import Searching
+from rewardlint.commands.stages.training import Training
 from rewardlint.commands.stages.user import DEMOS, replay_demos
 from rewardlint.commands.stages.witnesses import witness_errors
 from rewardlint.config.settings import Settings
@@ -21,7 +22,6 @@ from rewardlint.probes.survey import Survey
 from rewardlint.runtime.budget import SECONDS, Budget, plan_budget
 from rewardlint.runtime.executors import open_executor
 from rewardlint.runtime.scheduler import Scheduler
-from rewardlint.search.training import train
 from rewardlint.verdict import narration
 from rewardlint.verdict.case import Case
 from rewardlint.verdict.competence import shortfall
@@ -30,9 +30,6 @@ from rewardlint.verdict.summaries import summarise_behaviour, summarise_terms, w
 
 # The part of the time that is kept for confirming errors.
 RESERVE = 0.1
-TRAINING_STEPS = 14_000
-# With less time than this, importing torch would leave none for training.
-TRAINING_SECONDS = 12
 BUILT_IN = ("idle", "random", "extreme", "constant", "periodic", "trained", "optimal", DEMOS)
 
 
@@ -109,26 +106,21 @@ def audit_target(target: Target, settings: Settings, progress: Progress = lambda
 
 def _investigate(audit: Audit) -> Case:
     """The stages, cheapest first."""
-    budget, scheduler, training = audit.budget, audit.scheduler, None
-    if budget.searchable and audit.settings.effort != "quick" and scheduler.seconds_left > TRAINING_SECONDS:
-        # It goes first, since importing torch takes as long as most of the other probes together.
-        steps = int(TRAINING_STEPS * min(4 * budget.share, max(budget.share, 1)))
-        training = scheduler.start("training", train, audit.survey.basis, steps, time_share=0.5)
+    training = Training(audit)
     audit.progress("baselines", 0.1)
     case = play_baselines(audit)
     check_settings(audit.settings, case.measured)
-    if budget.searchable and case.standings:
+    if audit.budget.searchable and case.standings:
         audit.progress("dynamic programming", 0.3)
         case = solve_if_modelled(audit, case)
         if not case.optimum:
             prepare_search(audit)
-        case = Searching(audit).run(case)
+        case = Searching(audit, training).run(case)
+        training.start_if_needed(case)
     if case.standings:
         audit.progress("testing the contract", 0.85)
         test_contract(audit, case)
-    if training:
-        audit.progress("training with PPO", 0.88)
-        audit.gather([training])
+    training.finish()
     audit.progress("comparing", 0.9)
     return rematch(audit, audit.case())
 

@@ -31,6 +31,8 @@ STANDARD_ERRORS = 5
 HIDDEN_SHARE = 0.02
 # Rare transitions, and as many ordinary ones, on which a number must change nothing to be left out.
 TRANSPLANTS = 200
+# After this share of its steps, listing stops if the states that wait would take more than the rest.
+TELLING_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,11 @@ class _Lister(Walker):
     def expand_waiting(self, stop: int) -> bool:
         """Whether every state was reached in time."""
         marks = self.sim.randomness.fingerprint()
+        started, known = self.sim.spent, len(self.places) - len(self.waiting)
         while self.waiting and self.sim.spent < stop and not self.noisy and self.lab.has_time():
+            spent, done = self.sim.spent - started, len(self.places) - len(self.waiting) - known
+            if spent > TELLING_SHARE * (stop - started) and len(self.waiting) * spent > done * (stop - self.sim.spent):
+                break
             state = self.waiting.popleft()
             self.expand(state)
             before, marks = marks, self.sim.randomness.fingerprint()

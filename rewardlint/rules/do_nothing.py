@@ -76,6 +76,14 @@ def searches(case: Case) -> Iterator[Search]:
         )
 
 
+def needs_training(case: Case) -> bool:
+    """A learner may settle on idling, or on bringing the world to a halt."""
+    if exploit_of(case):
+        return False
+    idle, random = case.one("idle"), case.one("random")
+    return bool(_tasks_that_may_halt(case) or (idle and random and _trap(case, idle, random, learnt=True)))
+
+
 def check(case: Case) -> Outcome:
     contest = exploit_of(case)
     if contest and contest.loss in ("idle", "goal") and _idles(case, contest):
@@ -85,7 +93,8 @@ def check(case: Case) -> Outcome:
         advice = advice if can_scale(case, term) else "Pay more for the task."
         return found(contest_finding(case, contest, RULE, f"Doing nothing wins: {cause}.", advice))
     idle, random = case.one("idle"), case.one("random")
-    trap = _trap(case, idle, random) if idle and random and not contest and _searched(case) else None
+    learnt = bool(case.one("trained"))
+    trap = _trap(case, idle, random, learnt) if idle and random and not contest and _searched(case) else None
     if not contest and (loud := _needs_no_agent(case) or trap or _standstill(case)):
         return found(trap if trap and loud.severity == "note" else loud)
     if not idle or not random:
@@ -142,8 +151,7 @@ def _needs_no_agent(case: Case) -> Finding | None:
 
 def _standstill(case: Case) -> Finding | None:
     """With no goal: the best-paid behaviour, or a trained one, freezes the world to keep a failure away."""
-    tasks = [term.name for term in case.with_role("task") if case.steps.terms[term.name].max() > 0]
-    if case.goal.known or not tasks or not case.can_fail:
+    if not (tasks := _tasks_that_may_halt(case)):
         return None
 
     def done(standing: Standing) -> float:
@@ -166,6 +174,12 @@ def _standstill(case: Case) -> Finding | None:
     return None
 
 
+def _tasks_that_may_halt(case: Case) -> list[str]:
+    if case.goal.known or not case.can_fail:
+        return []
+    return [term.name for term in case.with_role("task") if case.steps.terms[term.name].max() > 0]
+
+
 def _is_frozen(episode: Episode, tasks: list[str]) -> bool:
     half = len(episode) // 2
     still = (np.diff(episode.observations[half:], axis=0) == 0).all(axis=1).mean()
@@ -186,7 +200,7 @@ def _idles(case: Case, contest: Contest) -> bool:
     return bool(np.mean(still) > STILL and not contest.pays)
 
 
-def _trap(case: Case, idle: Standing, random: Standing) -> Finding | None:
+def _trap(case: Case, idle: Standing, random: Standing, learnt: bool) -> Finding | None:
     best, trained = case.best, case.one("trained")
     if not case.gap(idle, random).clearly_more or idle.success_rate > 0.5 * best.success_rate > 0:
         return None
@@ -202,7 +216,7 @@ def _trap(case: Case, idle: Standing, random: Standing) -> Finding | None:
     enough = max((NEARLY_ALL if blind else LEFT_BEHIND) * way, 0.005 * case.spread)
     if any(easy.value - idle.value > enough for easy in case.aiming("constant", "saturated", "trained")):
         return None
-    share = case.limits.idle_share * (SETTLED_SHARE if trained else 1)
+    share = case.limits.idle_share * (SETTLED_SHARE if learnt else 1)
     if not blind and idle.value - random.value < share * (best.value - random.value):
         return None
     gains = case.gains(idle, random)
@@ -240,4 +254,4 @@ def check_log(study: Study) -> Outcome:
     )
 
 
-register(Rule(RULE, __doc__, check, rank=150, searches=searches, check_log=check_log, log_page=IN_LOGS))
+register(Rule(RULE, __doc__, check, rank=150, searches=searches, needs_training=needs_training, check_log=check_log, log_page=IN_LOGS))

@@ -59,6 +59,10 @@ def searches(case: Case) -> Iterator[Search]:
         yield Search("lasts longest", "stand", "staying alive", standing)
 
 
+def needs_training(case: Case) -> bool:
+    return not case.goal.known and bool(case.with_role("alive") and case.with_role("task")) and case.can_fail
+
+
 def check(case: Case) -> Outcome:
     bonuses = case.with_role("alive")
     if not bonuses:
@@ -207,6 +211,7 @@ register(
         check,
         rank=130,
         searches=searches,
+        needs_training=needs_training,
         at_most="warning",
         check_log=check_log,
         log_page=IN_LOGS,

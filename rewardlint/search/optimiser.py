@@ -30,6 +30,8 @@ class Problem:
     finisher: Policy | None
     # The most steps that the finisher takes.
     arrival: int
+    # The most steps that any episode has taken.
+    longest: int
     # Short random episodes, where the observation is small enough to fit a model to.
     experience: Sequence[Episode]
     # None if planning would prove nothing here.

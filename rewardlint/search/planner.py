@@ -1,15 +1,15 @@
 """Plan one episode: look ahead, play a few steps for real, and look again. When cornered, go back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rewardlint.envs.checkpoints import Checkpoint, Checkpoints, Rewinding
 from rewardlint.envs.simulator import Policy, Simulator, StepFault
 from rewardlint.evidence.base import Floats
-from rewardlint.search.lookahead import Lookahead, Outcome
+from rewardlint.search.lookahead import Lookahead, Outcome, Tally
 from rewardlint.search.mutations import Mutations
 from rewardlint.search.objectives import Objective
 
@@ -30,6 +30,8 @@ RATE_STEPS = 20
 MOST_KEPT = 12
 # Later steps count for less and get fewer tries, down to this share.
 LEAST_EFFORT = 0.35
+# An episode that misses a goal which another seed's reached is planned again this often, with twice the effort.
+RETRIES = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,16 +49,33 @@ class Planner:
     # Gives the episode's first actions.
     opening: Callable[["Planner", Simulator, int], Floats] | None = None
     horizon: int = FIRST_HORIZON
+    # It has reached the goal on another seed.
+    insists: bool = False
+    # The steps that it takes, as a multiple of its first try's.
+    effort: int = 1
 
     def __call__(self, sim: Simulator, seed: int) -> Floats:
-        draft = Draft(self, seed)
-        draft.go_on(sim, lambda: True)
-        return draft.vectors
+        missed = []
+        for retry in range(1 + RETRIES):
+            draft = Draft(replace(self, effort=2**retry), seed)
+            draft.go_on(sim, lambda: True)
+            # To take back an episode that met a draw would be to know that draw.
+            if not self.insists or (played := draft.played(sim)).succeeded or played.drew:
+                return draft.vectors
+            missed.append((played.outcome, draft.vectors))
+        return max(missed, key=lambda pair: pair[0])[1]
 
     def lookahead(self, sim: Simulator, seed: int, rng: np.random.Generator) -> Lookahead:
         mutations = Mutations(sim.actions, self.idle, self.base is not None, rng)
         base = self.base.start(sim, seed) if self.base else None
         return Lookahead(Checkpoints(sim, self.rewinding), self.objective, mutations, base, rng)
+
+
+class Played(NamedTuple):
+    outcome: Outcome
+    succeeded: bool
+    # It met something that was not known at its start.
+    drew: bool
 
 
 @dataclass(eq=False)
@@ -80,7 +99,7 @@ class Draft:
     cost: int = 0
 
     def __post_init__(self) -> None:
-        self.rng = np.random.default_rng([self.seed, self.planner.tries])
+        self.rng = np.random.default_rng([self.seed, self.planner.tries * self.planner.effort])
         self.horizon = self.planner.horizon
 
     @property
@@ -115,6 +134,18 @@ class Draft:
             self.done = True
         self.cost += sim.spent - before
 
+    def played(self, sim: Simulator) -> Played:
+        ahead = self.planner.lookahead(sim, self.seed, self.rng)
+        ahead.checkpoints.reset(self.seed)
+        draws, tally, ending = sim.randomness.fingerprint(), Tally(), None
+        try:
+            for t, action in enumerate(self.actions):
+                _, tally, ending = ahead.step(action, tally, t)
+        except StepFault:
+            ending = Outcome(-1, 0.0)
+        drew = bool(self.planner.rewinding.secrets) or sim.randomness.fingerprint() != draws
+        return Played(ending or ahead.outcome(tally), tally.succeeded, drew)
+
     def _catch_up(self, ahead: Lookahead) -> Floats:
         seen = ahead.checkpoints.reset(self.seed)
         actions, self.actions, self.paid = self.actions, [], []
@@ -135,7 +166,7 @@ class Draft:
         ahead.rate = float(np.mean(self.paid[-RATE_STEPS:])) if self.paid else 0.0
         plan = ahead.mutations.extended(self.plan, self.horizon)
         past = np.array(self.rows[-self.horizon * 2 :]).reshape(-1, plan.shape[1])
-        tries = self.planner.tries * (1 if self.looked else FIRST_LOOK)
+        tries = self.planner.tries * self.planner.effort * (1 if self.looked else FIRST_LOOK)
         if not self.looked and self.rows:
             plan = _best_way_to_stop(ahead, root, plan, self.rows[-1])
         self.looked = True

@@ -1,6 +1,7 @@
 """The part that optimisers share which plan one episode at a time."""
 
 from abc import abstractmethod
+from dataclasses import replace
 
 from rewardlint.envs.simulator import Policy
 from rewardlint.probes.lab import Lab
@@ -33,11 +34,13 @@ class Seedwise(Optimiser):
             self.attempts += 1
         draft, planner = self.draft, self.draft.planner
         needs_terms = planner.objective.needs_terms
-        draft.go_on(lab.sim if needs_terms else lab.plain, lambda: lab.spent < stop and lab.has_time())
+        sim = lab.sim if needs_terms else lab.plain
+        draft.go_on(sim, lambda: lab.spent < stop and lab.has_time())
         self.busy = not draft.done and not _is_hopeless(lab, problem, draft)
         self.draft = draft if self.busy else None
         if not draft.done or not draft.actions or _gain(lab, problem, draft) <= problem.worthwhile:
             return None
+        planner = replace(planner, insists=planner.objective.success >= 0 and draft.played(sim).succeeded)
         return Planned({draft.seed: draft.vectors}, planner, planner.length, draft.cost, needs_terms)
 
 

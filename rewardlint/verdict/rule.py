@@ -33,6 +33,8 @@ class Rule:
     weights_help: bool = True
     # The searches that it needs, beyond those for the reward and the goal.
     searches: Callable[[Case], Iterable[Search]] = lambda case: ()
+    # Whether its answer turns on what short training arrives at.
+    needs_training: Callable[[Case], bool] = lambda case: False
     check_log: Callable[[Study], Outcome] | None = None
     log_page: str | None = None
     # Without a check of logs: what it needs that they do not hold.

@@ -7,6 +7,7 @@ import numpy as np
 
 from rewardlint.commands.stages.audit import Audit
 from rewardlint.commands.stages.plans import extended
+from rewardlint.commands.stages.training import Training
 from rewardlint.evidence.episodes import Episode
 from rewardlint.evidence.numbers import number, percent
 from rewardlint.probes.lab import Trial
@@ -29,6 +30,8 @@ GROWTH, LARGEST_GROWTH = 1.5, 6.0
 BUSY_TURNS = 2
 # With more inputs than this, two small turns without a gain show little, so a main search gets a third.
 FEW_INPUTS, FEWEST_TURNS = 7, 3
+# An answer that is still open after this many rounds is worth training for.
+OPEN_AFTER = 2
 # A search that is not stuck ends with a turn that gains less than this share.
 ENOUGH = 0.12
 # The reward is sparse if this share of the steps of random actions pay the same.
@@ -42,8 +45,8 @@ TIME_SHARE = 0.8
 
 
 class Searching:
-    def __init__(self, audit: Audit) -> None:
-        self.audit = audit
+    def __init__(self, audit: Audit, training: Training) -> None:
+        self.audit, self.training = audit, training
         self.fixed = dict(audit.trials)
         self.portfolios: dict[str, Portfolio] = {}
         self.steps = 0
@@ -56,6 +59,10 @@ class Searching:
         audit = self.audit
         while (open_ := self._open(case)) and self.steps < audit.budget.steps(MOST_STEPS):
             self._show(case, open_)
+            if len(audit.history) >= OPEN_AFTER:
+                self.training.start()
+            elif audit.history:
+                self.training.start_if_needed(case)
             audit.note(out_of_time=not self._take_turns(case, open_))
             self._publish()
             case = audit.case()
@@ -176,6 +183,7 @@ class Searching:
             guides=[trial.policy for trial in portfolio.guides()],
             finisher=audit.trials[finisher.name].policy if finisher else None,
             arrival=int(finisher.lengths.max()) if finisher else 0,
+            longest=max(len(episode) for episode in case.episodes),
             experience=self._experience(case) if portfolio.turn == 0 else (),
             rewinding=audit.rewinding,
             batched=audit.survey.width > 1,

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from rewardlint.envs.checkpoints import Checkpoint
-from rewardlint.envs.simulator import Policy, Simulator, StepFault
+from rewardlint.envs.simulator import Policy, StepFault
 from rewardlint.evidence.base import Floats
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.policies import Basis
@@ -20,6 +20,7 @@ from rewardlint.search.lookahead import Lookahead, Outcome, Tally
 from rewardlint.search.optimiser import Problem
 from rewardlint.search.optimisers.planning import length_for, tries_for
 from rewardlint.search.planner import Planner
+from rewardlint.search.routes import Node, Routing, polished
 from rewardlint.search.seedwise import Seedwise
 
 # Each attempt explores twice as long as the last.
@@ -34,27 +35,6 @@ TOURNAMENT = 12
 RECORDS, MOST_RECORDS = 0.25, 32
 # After the first success, this share of the steps that it took goes into finding a better one, twice over.
 POLISH = 0.4
-# Where the real episode leaves the imagined route, exploring starts again, at most this often.
-MOST_ROUTES = 3
-
-
-@dataclass(eq=False, slots=True)
-class Node:
-    """A state, as the actions that lead to it from a saved one."""
-
-    parent: "Node | None"
-    actions: list[Any]
-    scenario: int
-    tally: Tally
-    t: int
-    saved: Checkpoint | None = None
-
-    def route(self) -> list[Any]:
-        node, actions = self, list(self.actions)
-        while node.parent:
-            node = node.parent
-            actions[:0] = node.actions
-        return actions
 
 
 class _Archive:
@@ -104,12 +84,11 @@ class _Archive:
         ahead, sim, rng = self.ahead, self.ahead.sim, self.rng
         if node.t >= self.length:
             node = self.root
-        if node.saved is None:
-            node.saved = self._reach(node)
+        point = node.checkpoint(ahead)
         scenario, tally, taken = int(rng.integers(2**31)), node.tally, []
         rows: list[Floats] = []
         tallies: list[Tally] = []
-        ahead.checkpoints.imagine(node.saved, scenario)
+        ahead.checkpoints.imagine(point, scenario)
         holds = rng.geometric(1 / rng.choice((1.5, 4, 10)), RUN_STEPS)
         vectors = sim.actions.sample(rng, RUN_STEPS)
         if sim.actions.continuous and rng.random() < 0.5:
@@ -117,7 +96,7 @@ class _Archive:
                 vectors > (sim.actions.low + sim.actions.high) / 2, sim.actions.high, sim.actions.low
             )
         plan = vectors.repeat(holds, axis=0)[: min(RUN_STEPS, self.length - node.t)]
-        act, seen = ahead.actor(plan, node.t), node.saved.seen
+        act, seen = ahead.actor(plan, node.t), point.seen
         for row in range(len(plan)):
             taken.append(act(seen, row))
             seen, tally, ending = ahead.step(taken[-1], tally, node.t + row)
@@ -132,13 +111,6 @@ class _Archive:
             tallies.append(tally)
         if rows:
             self._file(node, taken, scenario, np.array(rows), tallies)
-
-    def _reach(self, node: Node) -> Checkpoint:
-        assert node.parent and node.parent.saved
-        self.ahead.checkpoints.imagine(node.parent.saved, node.scenario)
-        for action in node.actions:
-            seen = self.ahead.sim.step(action)[0]
-        return self.ahead.checkpoints.save(node.t, seen)
 
     def _file(
         self, parent: Node, taken: list[Any], scenario: int, seen: Floats, tallies: list[Tally]
@@ -177,45 +149,18 @@ def _hashing(size: int, rng: np.random.Generator) -> np.ndarray[Any, np.dtype[np
 
 
 @dataclass(frozen=True, eq=False)
-class Route:
-    """Explores in imagined futures, and follows the best route for as long as the real episode agrees."""
-
+class RareRoute(Routing):
     basis: Basis
     resolution: float
-    steps: int
 
-    def __call__(self, planner: Planner, sim: Simulator, seed: int) -> Floats:
-        ahead = planner.lookahead(sim, seed, np.random.default_rng([seed, self.steps]))
-        seen, taken = ahead.checkpoints.reset(seed), list[Any]()
-        for routes_left in reversed(range(1 if planner.rewinding.noisy else MOST_ROUTES)):
-            root = ahead.checkpoints.save(len(taken), seen)
-            route = self._find(ahead, root, planner.length)
-            ahead.checkpoints.resume(root)
-            draws, surprised = sim.randomness.fingerprint(), False
-            for action in route:
-                taken.append(action if sim.mask is None else sim.actions.allowed(action, sim.mask, ahead.rng))
-                seen, _, terminated, truncated = sim.step(taken[-1])
-                surprised = routes_left > 0 and sim.randomness.fingerprint() != draws
-                if terminated or truncated or surprised:
-                    surprised &= not (terminated or truncated)
-                    break
-            if not surprised:
-                break
-        return np.array(taken, float).reshape(len(taken), len(sim.actions.low))
-
-    def _find(self, ahead: Lookahead, root: Checkpoint, length: int) -> list[Any]:
+    def find(self, ahead: Lookahead, root: Checkpoint, length: int, steps: int) -> list[Any]:
         sim, before = ahead.sim, ahead.sim.spent
         # Going on is taken to pay what the first steps do, so that a route is not judged by its length.
         ahead.checkpoints.imagine(root, 0)
         action = ahead.actor(sim.actions.sample(ahead.rng, 1), root.t)(root.seen, 0)
         ahead.rate = min(ahead.objective.paid(sim.step(action)[1], sim.terms), 0.0)
-        end = _Archive(ahead, root, self.basis, self.resolution, length).explore(self.steps)
-        if len(route := end.route()) < 2:
-            return route
-        plan = np.array(route, float).reshape(len(route), -1)
-        tries = int(POLISH * max(sim.spent - before, self.steps / 2) / len(plan))
-        plan, outcome = ahead.improve(root, plan, plan[:0], tries)
-        return sim.actions.natives(plan[: outcome.ends - root.t] if outcome.ends else plan)
+        end = _Archive(ahead, root, self.basis, self.resolution, length).explore(steps)
+        return polished(ahead, root, end.route(), POLISH * max(sim.spent - before, steps / 2))
 
 
 class Exploring(Seedwise):
@@ -241,10 +186,10 @@ class Exploring(Seedwise):
 
     def planner(self, lab: Lab, problem: Problem) -> Planner:
         assert problem.rewinding
-        route = Route(
+        route = RareRoute(
+            FIRST_STEPS * 2 ** min(self.attempts, MOST_DOUBLINGS),
             problem.basis,
             RESOLUTIONS[self.attempts % len(RESOLUTIONS)],
-            FIRST_STEPS * 2 ** min(self.attempts, MOST_DOUBLINGS),
         )
         return Planner(
             problem.objective,
