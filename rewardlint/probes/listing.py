@@ -143,7 +143,9 @@ class _Lister(Walker):
         started, known = self.sim.spent, len(self.places) - len(self.waiting)
         while self.waiting and self.sim.spent < stop and not self.noisy and self.lab.has_time():
             spent, done = self.sim.spent - started, len(self.places) - len(self.waiting) - known
-            if spent > TELLING_SHARE * (stop - started) and len(self.waiting) * spent > done * (stop - self.sim.spent):
+            if spent > TELLING_SHARE * (stop - started) and len(self.waiting) * spent > done * (
+                stop - self.sim.spent
+            ):
                 break
             state = self.waiting.popleft()
             self.expand(state)

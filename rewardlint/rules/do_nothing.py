@@ -254,4 +254,15 @@ def check_log(study: Study) -> Outcome:
     )
 
 
-register(Rule(RULE, __doc__, check, rank=150, searches=searches, needs_training=needs_training, check_log=check_log, log_page=IN_LOGS))
+register(
+    Rule(
+        RULE,
+        __doc__,
+        check,
+        rank=150,
+        searches=searches,
+        needs_training=needs_training,
+        check_log=check_log,
+        log_page=IN_LOGS,
+    )
+)

@@ -30,7 +30,8 @@ RATE_STEPS = 20
 MOST_KEPT = 12
 # Later steps count for less and get fewer tries, down to this share.
 LEAST_EFFORT = 0.35
-# An episode that misses a goal which another seed's reached is planned again this often, with twice the effort.
+# An opening that misses a goal which it reached on another seed is made again this often, with twice the
+# steps each time.
 RETRIES = 2
 
 
@@ -49,9 +50,9 @@ class Planner:
     # Gives the episode's first actions.
     opening: Callable[["Planner", Simulator, int], Floats] | None = None
     horizon: int = FIRST_HORIZON
-    # It has reached the goal on another seed.
+    # Its opening has reached the goal on another seed.
     insists: bool = False
-    # The steps that it takes, as a multiple of its first try's.
+    # Its opening's steps, as a multiple of the first try's.
     effort: int = 1
 
     def __call__(self, sim: Simulator, seed: int) -> Floats:
@@ -99,7 +100,7 @@ class Draft:
     cost: int = 0
 
     def __post_init__(self) -> None:
-        self.rng = np.random.default_rng([self.seed, self.planner.tries * self.planner.effort])
+        self.rng = np.random.default_rng([self.seed, self.planner.tries])
         self.horizon = self.planner.horizon
 
     @property
@@ -166,7 +167,7 @@ class Draft:
         ahead.rate = float(np.mean(self.paid[-RATE_STEPS:])) if self.paid else 0.0
         plan = ahead.mutations.extended(self.plan, self.horizon)
         past = np.array(self.rows[-self.horizon * 2 :]).reshape(-1, plan.shape[1])
-        tries = self.planner.tries * self.planner.effort * (1 if self.looked else FIRST_LOOK)
+        tries = self.planner.tries * (1 if self.looked else FIRST_LOOK)
         if not self.looked and self.rows:
             plan = _best_way_to_stop(ahead, root, plan, self.rows[-1])
         self.looked = True

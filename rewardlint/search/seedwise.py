@@ -40,7 +40,8 @@ class Seedwise(Optimiser):
         self.draft = draft if self.busy else None
         if not draft.done or not draft.actions or _gain(lab, problem, draft) <= problem.worthwhile:
             return None
-        planner = replace(planner, insists=planner.objective.success >= 0 and draft.played(sim).succeeded)
+        if planner.opening and planner.objective.success >= 0:
+            planner = replace(planner, insists=draft.played(sim).succeeded)
         return Planned({draft.seed: draft.vectors}, planner, planner.length, draft.cost, needs_terms)
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rewardlint.envs.checkpoints import Checkpoint
-from rewardlint.envs.simulator import StepFault
+from rewardlint.envs.simulator import Policy, StepFault
 from rewardlint.evidence.base import Floats, Ints
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.policies import Basis
@@ -22,8 +22,10 @@ from rewardlint.search.planner import Planner
 from rewardlint.search.routes import Node, Routing, polished
 from rewardlint.search.seedwise import Seedwise
 
-# The steps of the first attempt. Each further one is wider by a factor, so many times.
-FIRST_STEPS, GROWTH, MOST_GROWTHS = 16_000, 2.5, 4
+# The steps of the first attempt. Each further one is wider by this factor.
+FIRST_STEPS, GROWTH = 16_000, 2.5
+# Attempts soon cost more than all the other optimisers' turns. Only an unreached goal is worth the last two.
+ATTEMPTS, ATTEMPTS_FOR_A_GOAL = 3, 5
 # Up to this many discrete actions are all tried from each state. Otherwise this many are drawn.
 MOST_LISTED, DRAWN = 24, 4
 # So few draws cannot cover a continuous action with more entries than this.
@@ -121,7 +123,9 @@ class _Sweep:
             tally, taken, ending = node.tally, [], None
             try:
                 for t in range(node.t, min(node.t + self.hold, length)):
-                    taken.append(action if sim.mask is None else sim.actions.allowed(action, sim.mask, self.rng))
+                    taken.append(
+                        action if sim.mask is None else sim.actions.allowed(action, sim.mask, self.rng)
+                    )
                     before = tally.total
                     seen, tally, ending = ahead.step(taken[-1], tally, t)
                     if ending:
@@ -142,8 +146,12 @@ class _Sweep:
         children = list({branch.seen.tobytes(): branch for branch in children}.values())
         self.rng.shuffle(children)
         children.sort(key=lambda branch: -branch.value)
-        seen = np.nan_to_num(np.array([branch.seen for branch in children]) / self.basis.scale, posinf=0, neginf=0)
-        cells = (np.clip(seen * RESOLUTION, -1e6, 1e6).round().astype(np.int64) * 7919 + self.salts) % COUNTERS
+        seen = np.nan_to_num(
+            np.array([branch.seen for branch in children]) / self.basis.scale, posinf=0, neginf=0
+        )
+        cells = (
+            np.clip(seen * RESOLUTION, -1e6, 1e6).round().astype(np.int64) * 7919 + self.salts
+        ) % COUNTERS
         kept = list(range(len(children)))
         if len(children) > self.width:
             visits = np.array([self.visits.get(branch.seen.tobytes(), 0) for branch in children])
@@ -190,14 +198,31 @@ class Beam(Seedwise):
 
     @classmethod
     def suits(cls, problem: Problem) -> bool:
-        rewinding = problem.rewinding
-        if problem.actions.continuous and len(problem.actions.low) > MOST_ENTRIES:
+        rewinding, actions, aim = problem.rewinding, problem.actions, problem.search.aim
+        # Held actions cannot keep a balance.
+        if actions.continuous and (problem.unstable or len(actions.low) > MOST_ENTRIES):
             return False
-        return bool(rewinding and rewinding.saved and not rewinding.noisy) and problem.search.aim in PLANNED_AIMS
+        # Until it finds the goal, a beam for the goal is the same as one for the reward.
+        wanted = aim in PLANNED_AIMS and (aim != "goal" or problem.turn > 0)
+        return wanted and rewinding is not None and rewinding.saved and not rewinding.noisy
+
+    def advance(self, lab: Lab, problem: Problem, steps: int) -> Policy | None:
+        seeking = problem.search.aim == "goal" and not problem.finisher
+        spent = self.attempts >= (ATTEMPTS_FOR_A_GOAL if seeking else ATTEMPTS) and not self.busy
+        return None if spent else super().advance(lab, problem, steps)
 
     def planner(self, lab: Lab, problem: Problem) -> Planner:
         assert problem.rewinding
         length = length_for(lab, problem)
-        steps = int(FIRST_STEPS * GROWTH ** min(self.attempts, MOST_GROWTHS))
-        route = BeamRoute(steps, problem.basis, HOLD if problem.actions.continuous else 1, min(length, problem.longest))
-        return Planner(problem.objective, problem.rewinding, problem.actions.idle, length, tries_for(problem, 0), opening=route)
+        steps = int(FIRST_STEPS * GROWTH**self.attempts)
+        route = BeamRoute(
+            steps, problem.basis, HOLD if problem.actions.continuous else 1, min(length, problem.longest)
+        )
+        return Planner(
+            problem.objective,
+            problem.rewinding,
+            problem.actions.idle,
+            length,
+            tries_for(problem, 0),
+            opening=route,
+        )
