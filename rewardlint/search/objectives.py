@@ -91,3 +91,5 @@ class Search:
     objective: Objective
     # Its steps, beside those of the search for the reward.
     share: float = 0.4
+    # A finding stands unless this search does better.
+    decides: bool = False

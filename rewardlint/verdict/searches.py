@@ -84,6 +84,8 @@ def is_settled(case: Case) -> bool:
 
 def is_stuck(case: Case, search: Search) -> bool:
     """The verdict waits on this search, so it should not give up soon."""
+    if search.decides:
+        return True
     if search.aim == "prize":
         return not case.goal.known
     if search.aim == "avoid":
