@@ -112,7 +112,20 @@ def prepared(make, width):
     search = Search("best", "reward", "the reward", Objective(bench.gamma))
     guides = [trial.policy for trial in look.trials]
     return bench, Problem(
-        search, look.actions, surveyed.basis, guides, None, 0, (), None, width > 1, False, 0, 2
+        search,
+        look.actions,
+        surveyed.basis,
+        guides,
+        finisher=None,
+        arrival=0,
+        longest=bench.cap,
+        experience=(),
+        rewinding=None,
+        batched=width > 1,
+        sparse=False,
+        unstable=False,
+        worthwhile=0,
+        turn=2,
     )
 
 

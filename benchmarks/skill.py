@@ -5,7 +5,7 @@
     python benchmarks/skill.py --target my_env.py:Env 0 50   # your own task, with its poor and good returns
 
 Returns are discounted at gamma 0.99. The tasks in skill/ are for scoring only: one that the search is
-changed for is no longer unseen.
+changed for is no longer unseen, and moves to skill/tuned/.
 """
 
 import argparse
@@ -77,11 +77,15 @@ def chosen(options: argparse.Namespace) -> Iterator[tuple[str, list[Task]]]:
     def wanted(name: str) -> bool:
         return not options.names or name.startswith(tuple(options.names))
 
+    def in_folder(folder: str) -> list[Task]:
+        return [measured(path) for path in sorted(HERE.glob(f"{folder}/*.py")) if wanted(path.stem)]
+
     groups = options.group or ([] if options.target else ["unseen", "tuned"])
     if "unseen" in groups:
-        yield "unseen", [measured(path) for path in sorted(HERE.glob("skill/*.py")) if wanted(path.stem)]
+        yield "unseen", in_folder("skill")
     if "tuned" in groups:
-        yield "tuned", [Task(name, name, *figures) for name, figures in PUBLIC.items() if wanted(name)]
+        public = [Task(name, name, *figures) for name, figures in PUBLIC.items() if wanted(name)]
+        yield "tuned", in_folder("skill/tuned") + public
     yield (
         "own",
         [Task(short_name(name), name, float(poor), float(good)) for name, poor, good in options.target],

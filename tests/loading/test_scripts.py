@@ -343,7 +343,7 @@ def test_a_worker_that_may_still_be_importing_at_the_deadline_is_not_lost(load_s
 
 
 def test_a_script_is_stopped_in_the_ppo_probe_too(write):
-    """The probe asks for instances from inside a vector environment's constructor, at default effort only."""
+    """The probe asks for instances from inside a vector environment's constructor."""
     write(
         "train.py",
         """
@@ -353,7 +353,13 @@ def test_a_script_is_stopped_in_the_ppo_probe_too(write):
         PPO("MlpPolicy", Corridor(), gamma=0.9).learn(10**9)
         """,
     )
-    options = ("--jobs=1", "--timeout=900", "--format=json", "--select=reward-loop")
+    options = (
+        "--jobs=1",
+        "--timeout=900",
+        "--format=json",
+        "--select=reward-loop",
+        "--prefer=trained > random",
+    )
     command = [sys.executable, "-m", "rewardlint", "run", "train.py", *options]
     (result,) = json.loads(subprocess.run(command, capture_output=True).stdout)["results"]
     assert not result["problems"]

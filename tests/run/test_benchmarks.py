@@ -34,9 +34,10 @@ def test_silence_is_marked_by_its_verdict(script, tmp_path, case, verdict, misse
     assert bool(accuracy.below_floors([held])) == bool(missed)
 
 
-def test_every_planted_flaw_still_fits_its_task(script, tmp_path):
+@pytest.mark.parametrize("labels", ["skill/flaws.toml", "skill/tuned/flaws.toml"])
+def test_every_planted_flaw_still_fits_its_task(script, tmp_path, labels):
     accuracy = script("accuracy")
-    for case in accuracy.labelled(BENCHMARKS / "skill/flaws.toml"):
+    for case in accuracy.labelled(BENCHMARKS / labels):
         path = accuracy.planted(case, tmp_path)["folder"] / case["target"].partition(":")[0]
         assert any(text in path.read_text() for text in case["culprit"])
         env = runpy.run_path(str(path))["Env"]()
@@ -44,9 +45,13 @@ def test_every_planted_flaw_still_fits_its_task(script, tmp_path):
         assert env.step(env.action_space.sample())[0] in env.observation_space
 
 
-@pytest.mark.parametrize("path", sorted(BENCHMARKS.glob("skill/*.py")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(BENCHMARKS.glob("skill/**/*.py")), ids=lambda path: path.stem)
 def test_each_expert_beats_idling_and_random_actions(script, monkeypatch, path):
     skill = script("skill")
     monkeypatch.setattr(skill, "FIGURE_EPISODES", 2)
     task = skill.measured(path)
     assert task.good > task.poor + 1
+
+
+def test_a_plan_that_happens_to_chatter_is_not_blamed_on_the_reward(lint, alarms):
+    assert alarms(lint(f"{BENCHMARKS}/skill/tuned/booster.py:Env", effort="default", jobs=2)) == []

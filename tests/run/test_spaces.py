@@ -164,9 +164,8 @@ class Masked(gym.Env):
     ],
 )
 def test_no_probe_takes_a_masked_action(lint, folder, told, drifting, effort, probes):
-    result = lint(
-        partial(Masked, told, drifting), max_steps=25, effort=effort, policy={"mine": lambda obs: 2}
-    )
+    asked = {"policy": {"mine": lambda obs: 2}, "prefer": ["trained > random"] * ("sb3" in probes)}
+    result = lint(partial(Masked, told, drifting), max_steps=25, effort=effort, **asked)
     breach = folder / "breach.txt"
     assert not breach.exists(), breach.read_text()
     assert {"baseline", "user", *probes} <= {behaviour.probe for behaviour in result.behaviours}

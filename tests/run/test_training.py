@@ -28,6 +28,11 @@ def test_mountain_car_continuous_is_a_trap_for_learners(lint, alarms, behaviours
     assert trained.total > random.total
 
 
+def test_an_answer_that_does_not_turn_on_training_does_not_wait_for_it(lint, behaviours):
+    assert "trained" not in behaviours(lint("lane:Lane", effort="default"))
+    assert behaviours(lint("lane:Lane", effort="thorough"))["trained"].probe == "sb3"
+
+
 def test_a_saved_model_is_a_policy(lint, behaviours):
     subprocess.run([sys.executable, "-B", "-c", SAVE_A_MODEL], check=True)
     agent = behaviours(lint("lane:Lane", policy="agent.zip"))["agent"]

@@ -37,6 +37,7 @@ def problem_for():
             guides=[repeating(lab.plain.actions.candidates[0])],
             finisher=None,
             arrival=0,
+            longest=lab.bench.cap,
             experience=experience,
             rewinding=next(iter(find_rewinding(lab)), None),
             batched=False,

@@ -273,3 +273,38 @@ class Tune(Lock):
         right = action == self.code[self.turned]
         self.turned += right
         return [self.turned], right, not right or self.turned == 5
+
+
+class Orchard(Task):
+    """Plant, and then pick for ever. The first picking ends the planting, and its harm shows only late."""
+
+    action_space, observation_space = gym.spaces.Discrete(2), box(2)
+
+    def begin(self):
+        self.trees, self.picking = 1, False
+        return self.trees, self.picking
+
+    def act(self, action):
+        self.picking |= action == 1
+        self.trees += not self.picking
+        return (self.trees, self.picking), action * self.trees, False
+
+
+class RareCoin(Coin):
+    """It is tossed too seldom for the task to count as noisy."""
+
+    def act(self, action):
+        if self.t % 5:
+            return [self.t % 5], 0, False
+        _, won, _ = super().act(action)
+        return [0], 5 * won, False
+
+
+class LastToss(Coin):
+    """The goal is to call the only toss."""
+
+    limit = 1
+
+    def act(self, action):
+        side, won, _ = super().act(action)
+        return side, won, True

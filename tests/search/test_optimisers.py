@@ -27,6 +27,7 @@ TASKS = {
     "Oscillators": (tasks.Crawler, 8, {}),
     "Regulation": (tasks.Pole, 100, {"search": LASTING, "unstable": True}),
     "Exploring": (tasks.Lock, 1, {"search": OPENING, "sparse": True}),
+    "Beam": (tasks.Orchard, 400, {}),
     "TreeSearch": (tasks.Tune, 5, {}),
 }
 TURNS, STEPS = 4, 5000
