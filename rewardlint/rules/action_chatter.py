@@ -39,7 +39,9 @@ def reversal_rate(case: Case, standing: Standing) -> float:
 def searches(case: Case) -> Iterator[Search]:
     if reversal_rate(case, case.best) >= case.limits.reversal_rate:
         calm = objective(case, reversals=-decisive(case) / 3)
-        yield Search("calm", "calm", "the reward, without reversing", calm, decides=bool(check(case).findings))
+        yield Search(
+            "calm", "calm", "the reward, without reversing", calm, decides=bool(check(case).findings)
+        )
 
 
 def check(case: Case) -> Outcome:

@@ -158,7 +158,7 @@ class _Sweep:
             promise = np.array([branch.promise for branch in children])
             rarity = (1 / (1 + self.counts[cells])).sum(axis=1)
             # States that the beam has held before come last.
-            orders = [np.lexsort((key, visits)) for key in (np.array(kept), -promise, -rarity)]
+            orders: list[Ints] = [np.lexsort((key, visits)) for key in (np.array(kept), -promise, -rarity)]
             orders.append(self._local_bests(seen, promise))
             turns = (int(at) for row in itertools.zip_longest(*orders) for at in row if at is not None)
             kept = list(dict.fromkeys([0, *turns]))[: self.width]
@@ -175,7 +175,8 @@ class _Sweep:
         centres = points[self.rng.permutation(len(points))[: self.width // 2]]
         nearest = ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
         order = np.argsort(-promise, kind="stable")
-        return order[self.rng.permutation(np.unique(nearest[order], return_index=True)[1])]
+        firsts: Ints = np.unique(nearest[order], return_index=True)[1]
+        return order[self.rng.permutation(firsts)]
 
 
 @dataclass(frozen=True, eq=False)
