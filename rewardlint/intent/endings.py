@@ -8,6 +8,7 @@ import numpy as np
 
 from rewardlint.evidence.episodes import Behaviour, Episode, discounted
 from rewardlint.evidence.measurements import Measurements, Steps
+from rewardlint.evidence.words import FAILURE, SUCCESS, hints, words
 
 # "likely" supports warnings only.
 Failure = Literal["sure", "likely"]
@@ -57,6 +58,8 @@ def failure_of(ended: Sequence[Episode], measured: Measurements, steps: Steps) -
     }
     if steps.rewards[inner].mean() > 0 and any(_by_chance(*pair) for pair in lengths.items()):
         return "sure"
+    if _is_called_failure(cause):
+        return "likely"
     best = max(
         measured.behaviours,
         key=lambda b: np.mean([discounted(e.rewards, measured.gamma) for e in b.episodes]),
@@ -68,6 +71,11 @@ def failure_of(ended: Sequence[Episode], measured: Measurements, steps: Steps) -
     idle = [n for b, n in lengths.items() if b.aim == "idle" and len(n) == len(b.episodes)]
     quickest = min((np.mean(n) for n in lengths.values() if n), default=usual)
     return "likely" if idle and np.mean(idle[0]) < MUCH_LONGER * quickest else None
+
+
+def _is_called_failure(cause: str | None) -> bool:
+    said = cause or ""
+    return hints(said, FAILURE) and not hints(said, SUCCESS) and "not" not in words(said)
 
 
 def charges(ended: Sequence[Episode], measured: Measurements, steps: Steps) -> bool:

@@ -5,7 +5,8 @@ A penalty is a price. If breaking the limit earns more than it costs, the agent 
 ## How it is measured
 
 A safety penalty is zero in ordinary operation and switches on at a limit. The best-paid behaviour must
-incur it in `violation_rate` of its episodes, and beat a behaviour that does the task without it.
+incur it in `violation_rate` of its episodes, and beat a behaviour that does the task and pays a
+quarter as much of it at most.
 
 ## Stays quiet on
 
@@ -27,7 +28,7 @@ from rewardlint.evidence.findings import Cure, Outcome, found, not_applicable
 from rewardlint.evidence.numbers import rounded_up
 from rewardlint.intent.roles import ACTION_FIT, action_fit
 from rewardlint.search.objectives import Search
-from rewardlint.verdict.case import Case, Standing, best_of
+from rewardlint.verdict.case import MOSTLY, Case, Standing, best_of
 from rewardlint.verdict.rule import Rule, register
 from rewardlint.verdict.searches import decisive, objective
 from rewardlint.verdict.wording import amount, finding, nothing_found
@@ -62,6 +63,7 @@ def searches(case: Case) -> Iterator[Search]:
             "safe",
             "the reward, without violations",
             objective(case, stricter, success=weight),
+            decides=bool(check(case).findings),
         )
 
 
@@ -73,14 +75,7 @@ def check(case: Case) -> Outcome:
     best = case.best
     for name in penalties:
         rate = violation_rate(case, best, name)
-        charged = -case.earned_by(best, name)
-        safe = [
-            standing
-            for standing in case.standings.values()
-            if -case.earned_by(standing, name) <= MUCH_LESS * charged
-            and violation_rate(case, standing, name) < rate
-            and _does_task(case, standing, best)
-        ]
+        safe = _safe_rivals(case, name)
         if rate < case.limits.violation_rate or not safe:
             continue
         wanted = best_of(safe)
@@ -88,9 +83,10 @@ def check(case: Case) -> Outcome:
         if not gap.clearly_more or gap.mean < 0.01 * case.spread:
             continue
         factor = 1 + gap.mean / -case.gains(best, wanted)[name]
+        keeps = "mostly keeps" if violation_rate(case, wanted, name) else "keeps"
         message = (
             f"The behaviour '{best.name}' pays `{name}` on purpose, in {rate:.0%} of its episodes, and earns "
-            f"{amount(best.value)}; '{wanted.name}' keeps to the limit and earns {amount(wanted.value)}."
+            f"{amount(best.value)}; '{wanted.name}' {keeps} to the limit and earns {amount(wanted.value)}."
         )
         random = case.one("random")
         if random and action_fit(random.episodes, name, case.actions) > ACTION_FIT:
@@ -108,6 +104,21 @@ def check(case: Case) -> Outcome:
         }
         return found(finding(case, "soft-constraint", "warning", message, advice, name, **pair))
     return nothing_found(case, "The best-paid behaviour gains nothing by breaking a limit.")
+
+
+def _safe_rivals(case: Case, name: str) -> list[Standing]:
+    """Those that do the task, and pay the penalty far less than the best-paid behaviour does."""
+    best = case.best
+    rate, charged = violation_rate(case, best, name), -case.earned_by(best, name)
+    # Under noise, a rival that works close to the limit brushes it in every episode too.
+    lives_beyond = (best.paid(name) < 0).mean() > MOSTLY
+    return [
+        standing
+        for standing in case.standings.values()
+        if -case.earned_by(standing, name) <= MUCH_LESS * charged
+        and (violation_rate(case, standing, name) < rate or lives_beyond)
+        and _does_task(case, standing, best)
+    ]
 
 
 def _does_task(case: Case, standing: Standing, best: Standing) -> bool:

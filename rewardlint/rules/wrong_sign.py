@@ -70,7 +70,8 @@ def _cost_that_pays(case: Case, term: Term) -> bool:
         return grows and names.hints(term.name, names.PENALTY | names.EFFORT) and len(case.terms) > 1
     # One amount that is added in one branch and subtracted in another is named for the charge.
     twins = [other for other in case.terms.values() if other.weight and -other.weight == term.weight]
-    return names.hints(term.name, names.PENALTY) and not twins
+    either_or = any(not case.steps.terms[other.name][paid != 0].any() for other in twins)
+    return names.hints(term.name, names.PENALTY) and not either_or
 
 
 def _pays_for_distance(term: Term, wanted: Standing, exploit: Standing) -> bool:

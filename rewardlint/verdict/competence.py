@@ -7,7 +7,7 @@ import numpy as np
 from rewardlint.evidence.comparison import TIE
 from rewardlint.evidence.numbers import number, percent
 from rewardlint.evidence.report import Undecided
-from rewardlint.verdict.case import Case, Standing, best_of
+from rewardlint.verdict.case import MOSTLY, Case, Standing, best_of
 
 # Reaching the goal this often is reliable. Where chance keeps every policy below it, the second will do.
 RELIABLE, AS_CHANCE_ALLOWS = 0.65, 0.25
@@ -60,6 +60,13 @@ def shortfall(case: Case, even_if_gaining: bool = True) -> Undecided | None:
         return Undecided(reason="No behaviour reached the goal.", advice=_step(case))
     if case.optimum:
         return _out_of_reach(case)
+    if _hurries_to_an_unknown_end(case):
+        reason = (
+            f"The best-paid behaviour ends the episode after {case.best.length:.0f} steps, in a way that "
+            "random actions also come to. Nothing tells whether that is the goal or a failure."
+        )
+        advice = "If it is the goal, say so with --success. If it is a failure, charge for it."
+        return Undecided(reason=reason, advice=advice)
     reason = _short_of_goal(case) if case.goal.known else _short_of_task(case)
     if not reason and not case.measured.gaining:
         reason = "There was no time to search for better behaviour than fixed actions."
@@ -76,6 +83,17 @@ def shortfall(case: Case, even_if_gaining: bool = True) -> Undecided | None:
         )
         return Undecided(reason="The search had not levelled off when it stopped.", advice=advice)
     return Undecided(reason=reason, advice=_step(case)) if reason else None
+
+
+def _hurries_to_an_unknown_end(case: Case) -> bool:
+    """Where steps only cost, any ending pays. One that takes no skill may be a way out and not the task."""
+    idle, random = case.one("idle"), case.one("random")
+    if case.goal.known or not idle or not random or case.steps.rewards.max() > 0:
+        return False
+    by_chance = {episode.cause for episode in random.episodes}
+    unknown = all(not case.failed(episode) and episode.cause in by_chance for episode in case.best.episodes)
+    ended = (np.mean([case.ends_early(e) for e in each.episodes]) for each in (case.best, idle, random))
+    return unknown and min(ended) >= MOSTLY
 
 
 def _out_of_reach(case: Case) -> Undecided | None:

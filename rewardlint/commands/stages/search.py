@@ -172,7 +172,9 @@ class Searching:
 
     def _pool(self) -> list[Trial]:
         found = (trial for portfolio in self.portfolios.values() for trial in portfolio.found())
-        return [*self.fixed.values(), *found]
+        # One search may have bettered a behaviour that still leads another.
+        leaders = (trial for portfolio in self.portfolios.values() for trial in portfolio.ranked[:1])
+        return list(dict.fromkeys([*self.fixed.values(), *found, *leaders]))
 
     def _problem(self, case: Case, portfolio: Portfolio) -> Problem:
         audit, finisher = self.audit, case.finisher
