@@ -1,5 +1,7 @@
 """Planning from saved states: from scratch, and as corrections to the best feedback policy in turn."""
 
+from dataclasses import replace
+
 from rewardlint.probes.lab import Lab
 from rewardlint.probes.policies import Scripted, is_memoryless
 from rewardlint.search.optimiser import Problem
@@ -9,6 +11,9 @@ from rewardlint.search.seedwise import Seedwise
 # Changes tried at each look, and for each entry of the action. Each attempt takes half as many again.
 TRIES, TRIES_AN_ENTRY = 12, 4
 MORE_EACH_TIME = 1.5
+# Far choices in a future of made-up draws fit only those draws. So the first attempts at choosing under noise
+# look this near, with these multiples of the tries.
+NEAR_HORIZON, NEAR_TRIES = 12, (1, 3)
 LONGEST_PLAN = 1000
 # A plan for the reward already keeps from failing, and the other aims are met more cheaply by a policy.
 PLANNED_AIMS = ("reward", "goal", "prize", "metric", "avoid", "safe")
@@ -38,7 +43,7 @@ class Planning(Seedwise):
     def planner(self, lab: Lab, problem: Problem) -> Planner:
         assert problem.rewinding
         feedback = (g for g in problem.guides if is_memoryless(g) and not isinstance(g, Scripted))
-        return Planner(
+        planner = Planner(
             problem.objective,
             problem.rewinding,
             problem.actions.idle,
@@ -47,3 +52,7 @@ class Planning(Seedwise):
             base=next(feedback, None) if self.attempts % 2 else None,
             horizon=FIRST_HORIZON * (1 + min(self.attempts, 4)) // (1 + self.attempts % 2),
         )
+        if problem.rewinding.noisy and not problem.actions.continuous and self.attempts < len(NEAR_TRIES):
+            tries = NEAR_TRIES[self.attempts] * tries_for(problem, 0)
+            return replace(planner, tries=tries, base=None, horizon=NEAR_HORIZON)
+        return planner
