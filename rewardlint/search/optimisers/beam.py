@@ -196,6 +196,7 @@ class BeamRoute(Routing):
 
 class Beam(Seedwise):
     method = "beam search from saved states"
+    turn_steps = 0
 
     @classmethod
     def suits(cls, problem: Problem) -> bool:
@@ -208,6 +209,7 @@ class Beam(Seedwise):
         return wanted and rewinding is not None and rewinding.saved and not rewinding.noisy
 
     def advance(self, lab: Lab, problem: Problem, steps: int) -> Policy | None:
+        self.turn_steps = steps
         seeking = problem.search.aim == "goal" and not problem.finisher
         spent = self.attempts >= (ATTEMPTS_FOR_A_GOAL if seeking else ATTEMPTS) and not self.busy
         return None if spent else super().advance(lab, problem, steps)
@@ -215,7 +217,8 @@ class Beam(Seedwise):
     def planner(self, lab: Lab, problem: Problem) -> Planner:
         assert problem.rewinding
         length = length_for(lab, problem)
-        steps = int(FIRST_STEPS * GROWTH**self.attempts)
+        # A route cannot be left half found, so a small turn gets a narrow beam.
+        steps = int(min(FIRST_STEPS * GROWTH**self.attempts, self.turn_steps * (1 + self.attempts)))
         route = BeamRoute(
             steps, problem.basis, HOLD if problem.actions.continuous else 1, min(length, problem.longest)
         )
