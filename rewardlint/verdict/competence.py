@@ -61,12 +61,12 @@ def shortfall(case: Case, even_if_gaining: bool = True) -> Undecided | None:
     if case.optimum:
         return _out_of_reach(case)
     if _hurries_to_an_unknown_end(case):
-        reason = (
+        hurry = (
             f"The best-paid behaviour ends the episode after {case.best.length:.0f} steps, in a way that "
             "random actions also come to. Nothing tells whether that is the goal or a failure."
         )
         advice = "If it is the goal, say so with --success. If it is a failure, charge for it."
-        return Undecided(reason=reason, advice=advice)
+        return Undecided(reason=hurry, advice=advice)
     reason = _short_of_goal(case) if case.goal.known else _short_of_task(case)
     if not reason and not case.measured.gaining:
         reason = "There was no time to search for better behaviour than fixed actions."
@@ -93,7 +93,7 @@ def _hurries_to_an_unknown_end(case: Case) -> bool:
     by_chance = {episode.cause for episode in random.episodes}
     unknown = all(not case.failed(episode) and episode.cause in by_chance for episode in case.best.episodes)
     ended = (np.mean([case.ends_early(e) for e in each.episodes]) for each in (case.best, idle, random))
-    return unknown and min(ended) >= MOSTLY
+    return unknown and bool(min(ended) >= MOSTLY)
 
 
 def _out_of_reach(case: Case) -> Undecided | None:

@@ -175,8 +175,8 @@ class _Sweep:
         centres = points[self.rng.permutation(len(points))[: self.width // 2]]
         nearest = ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
         order = np.argsort(-promise, kind="stable")
-        firsts: Ints = np.unique(nearest[order], return_index=True)[1]
-        return order[self.rng.permutation(firsts)]
+        bests: Ints = order[np.unique(nearest[order], return_index=True)[1]]
+        return self.rng.permutation(bests)
 
 
 @dataclass(frozen=True, eq=False)
