@@ -143,9 +143,8 @@ class _Lister(Walker):
         started, known = self.sim.spent, len(self.places) - len(self.waiting)
         while self.waiting and self.sim.spent < stop and not self.noisy and self.lab.has_time():
             spent, done = self.sim.spent - started, len(self.places) - len(self.waiting) - known
-            if spent > TELLING_SHARE * (stop - started) and len(self.waiting) * spent > done * (
-                stop - self.sim.spent
-            ):
+            out_of_reach = len(self.waiting) * spent > done * (stop - self.sim.spent)
+            if out_of_reach and spent > TELLING_SHARE * (stop - started):
                 break
             state = self.waiting.popleft()
             self.expand(state)

@@ -32,8 +32,9 @@ MOST_LISTED, DRAWN = 24, 4
 MOST_ENTRIES = 4
 # A continuous action is held for this many steps, as one step changes little.
 HOLD = 4
-# One state for each way of choosing them.
-NARROWEST = 4
+# A beam holds a state for each way of choosing them at least. The limits keep the wide beam of a short
+# episode, and its table of distances, within memory.
+NARROWEST, WIDEST, MOST_NEIGHBOURHOODS = 4, 2000, 256
 # A step's pay is taken to go on for this many more, so that being well placed counts before it has paid.
 MOMENTUM = 15
 # Past a draw the future is made up. This many steps of it show whether the way there is a dead end.
@@ -59,7 +60,8 @@ class _Sweep:
         self.ahead, self.rng, self.basis, self.hold = ahead, ahead.rng, basis, hold
         actions = ahead.sim.actions
         self.listed = actions.listed and len(actions.candidates) <= MOST_LISTED
-        self.width = max(int(steps_a_step / (len(actions.candidates) if self.listed else DRAWN)), NARROWEST)
+        branching = len(actions.candidates) if self.listed else DRAWN
+        self.width = int(np.clip(steps_a_step / branching, NARROWEST, WIDEST))
         self.scenario = int(self.rng.integers(2**31))
         self.counts = np.zeros(COUNTERS)
         self.salts = self.rng.integers(COUNTERS, size=len(basis.scale))
@@ -146,12 +148,10 @@ class _Sweep:
         children = list({branch.seen.tobytes(): branch for branch in children}.values())
         self.rng.shuffle(children)
         children.sort(key=lambda branch: -branch.value)
-        seen = np.nan_to_num(
-            np.array([branch.seen for branch in children]) / self.basis.scale, posinf=0, neginf=0
-        )
-        cells = (
-            np.clip(seen * RESOLUTION, -1e6, 1e6).round().astype(np.int64) * 7919 + self.salts
-        ) % COUNTERS
+        seen = np.array([branch.seen for branch in children]) / self.basis.scale
+        seen = np.nan_to_num(seen, posinf=0, neginf=0)
+        bins = np.clip(seen * RESOLUTION, -1e6, 1e6).round().astype(np.int64)
+        cells = (bins * 7919 + self.salts) % COUNTERS
         kept = list(range(len(children)))
         if len(children) > self.width:
             visits = np.array([self.visits.get(branch.seen.tobytes(), 0) for branch in children])
@@ -172,7 +172,7 @@ class _Sweep:
         """The most promising in each neighbourhood of observations, around centres drawn from among them."""
         spread = seen.std(axis=0)
         points = (seen - seen.mean(axis=0))[:, spread > 1e-9] / spread[spread > 1e-9]
-        centres = points[self.rng.permutation(len(points))[: self.width // 2]]
+        centres = points[self.rng.permutation(len(points))[: min(self.width // 2, MOST_NEIGHBOURHOODS)]]
         nearest = ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
         order = np.argsort(-promise, kind="stable")
         bests: Ints = order[np.unique(nearest[order], return_index=True)[1]]
