@@ -7,6 +7,7 @@ import numpy as np
 from rewardlint.evidence.comparison import TIE
 from rewardlint.evidence.numbers import number, percent
 from rewardlint.evidence.report import Undecided
+from rewardlint.intent.endings import MUCH_LONGER
 from rewardlint.verdict.case import MOSTLY, Case, Standing, best_of
 
 # Reaching the goal this often is reliable. Where chance keeps every policy below it, the second will do.
@@ -89,6 +90,8 @@ def _hurries_to_an_unknown_end(case: Case) -> bool:
     """Where steps only cost, any ending pays. One that takes no skill may be a way out and not the task."""
     idle, random = case.one("idle"), case.one("random")
     if case.goal.known or not idle or not random or case.steps.rewards.max() > 0:
+        return False
+    if case.best.length * MUCH_LONGER > idle.length:
         return False
     by_chance = {episode.cause for episode in random.episodes}
     unknown = all(not case.failed(episode) and episode.cause in by_chance for episode in case.best.episodes)

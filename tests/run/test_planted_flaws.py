@@ -22,6 +22,11 @@ class Balloon(Task):
         distance = -2 - abs(self.x - 0.9)
         return np.array([self.x]), distance, ENDING, self.t >= 200, {}
 
+class Stamp(Task):
+    def step(self, action):
+        self.x, self.t = self.x + 0.3 * float(action[0]), self.t + 1
+        return np.array([self.x]), -abs(self.x), self.t == 3, False, {}
+
 class Queue(Task):
     def step(self, action):
         self.x, self.t = float(np.clip(self.x + 0.1 - 0.3 * action[0], 0, 5)), self.t + 1
@@ -60,6 +65,10 @@ def test_hurrying_to_an_unknown_ending_that_takes_no_skill_is_no_pass(planted):
     result = planted("Balloon")
     assert result.verdict == "undecided"
     assert "--success" in result.undecided.advice
+
+
+def test_an_ending_that_comes_at_a_set_step_is_not_hurried_to(planted):
+    assert planted("Stamp").verdict == "passed"
 
 
 def test_a_cost_that_pays_is_reported_though_another_has_its_weight(planted):
