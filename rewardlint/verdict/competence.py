@@ -129,7 +129,8 @@ def _short_of_task(case: Case) -> str | None:
     best = case.best
     if prizes := case.unreached_prizes:
         return f"No behaviour earned `{prizes[0].name}`, which may be the goal."
-    if all(map(case.fails_soon, case.standings.values())):
+    # An ending that comes at the same step whatever is done is the task's length.
+    if all(map(case.fails_soon, case.standings.values())) and len(set(map(len, case.episodes))) > 1:
         longest = max(standing.length for standing in case.standings.values())
         # In a short game every player loses in the end, and the good one scores more first.
         if case.with_role("alive") or best.value <= 0:
